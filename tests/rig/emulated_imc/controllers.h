@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the emulated memory controllers look like. emulated_imc.c turns a description into PMUs.
+#ifndef BYTELANE_TESTS_RIG_EMULATED_IMC_CONTROLLERS_H_
+#define BYTELANE_TESTS_RIG_EMULATED_IMC_CONTROLLERS_H_
+
+#include <linux/perf_event.h>
+
+#include "rates.h"
+
+struct controller {
+  const char* name_prefix;  // A box's PMU is named by this and its number.
+  const unsigned* box_numbers;
+  unsigned box_count;
+  unsigned counters;  // Per box and socket.
+  u64 config_mask;    // Other bits are dropped silently, as the real drivers do.
+  struct attribute** formats;
+  struct attribute** events;
+  unsigned (*counts_per_ms)(unsigned socket, unsigned box, unsigned config);
+};
+
+// A read-only sysfs file holding one line of text.
+#define TEXT_FILE(file_name, text)                                                        \
+  (&(struct perf_pmu_events_attr){                                                        \
+      .attr = {.attr = {.name = file_name, .mode = 0444}, .show = perf_event_sysfs_show}, \
+      .event_str = text}                                                                  \
+        .attr.attr)
+
+// Two controllers with two of their four channels each, hence the hole.
+static const unsigned broadwell_ep_boxes[] = {0, 1, 4, 5};
+
+static struct attribute* broadwell_ep_formats[] = {
+    TEXT_FILE("event", "config:0-7"),
+    TEXT_FILE("umask", "config:8-15"),
+    NULL,
+};
+
+static struct attribute* broadwell_ep_events[] = {
+    TEXT_FILE("cas_count_read", "event=0x04,umask=0x03"),
+    TEXT_FILE("cas_count_read.scale", "6.103515625e-5"),
+    TEXT_FILE("cas_count_read.unit", "MiB"),
+    TEXT_FILE("cas_count_write", "event=0x04,umask=0x0c"),
+    TEXT_FILE("cas_count_write.scale", "6.103515625e-5"),
+    TEXT_FILE("cas_count_write.unit", "MiB"),
+    NULL,
+};
+
+static const struct controller broadwell_ep = {
+    .name_prefix = "uncore_imc_",
+    .box_numbers = broadwell_ep_boxes,
+    .box_count = ARRAY_SIZE(broadwell_ep_boxes),
+    .counters = 4,
+    .config_mask = 0xffff,
+    .formats = broadwell_ep_formats,
+    .events = broadwell_ep_events,
+    .counts_per_ms = emulated_counts_per_ms,
+};
+
+#endif  // BYTELANE_TESTS_RIG_EMULATED_IMC_CONTROLLERS_H_

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The traffic on the emulated Broadwell-EP, shared by the kernel module and the tests.
+//
+// One bank sees  channel * rank * bank * direction  counts per millisecond, with the weights
+//
+//   channel    4 + box + 6 * socket; 0 for box 5 of socket 1, an empty channel
+//   rank       8 - rank for ranks 0, 1, 4 and 5 (two dual-rank DIMMs); 0 for the others
+//   bank       1 + bank
+//   direction  3 for reads, 1 for writes
+//
+// and every other event is a sum of banks. At 64 bytes a count, one unit of channel weight is
+// 0.766 GB/s, so the busiest channel carries 10.7 GB/s.
+#ifndef BYTELANE_TESTS_RIG_EMULATED_IMC_RATES_H_
+#define BYTELANE_TESTS_RIG_EMULATED_IMC_RATES_H_
+
+static inline unsigned emulated_channel_weight(unsigned socket, unsigned box) {
+  if (socket > 1 || (box != 0 && box != 1 && box != 4 && box != 5)) return 0;
+  if (socket == 1 && box == 5) return 0;
+  return 4 + box + 6 * socket;
+}
+
+static inline unsigned emulated_rank_weight(unsigned rank) {
+  return rank == 0 || rank == 1 || rank == 4 || rank == 5 ? 8 - rank : 0;
+}
+
+// The summed weight of the banks that a rank event's umask selects.
+static inline unsigned emulated_banks_weight(unsigned umask) {
+  unsigned weight = 0;
+  for (unsigned bank = 0; bank < 16; ++bank) {
+    if (umask == bank || umask == 0x10 || umask == 0x11 + bank / 4) weight += 1 + bank;
+  }
+  return weight;
+}
+
+// `box` is the N of uncore_imc_N and `config` is umask << 8 | event. Unknown codes count 0.
+static inline unsigned emulated_counts_per_ms(unsigned socket, unsigned box, unsigned config) {
+  const unsigned read_weight = 3;
+  const unsigned write_weight = 1;
+  const unsigned event = config & 0xff;
+  const unsigned banks = emulated_banks_weight(config >> 8);
+  const unsigned all_banks = emulated_banks_weight(0x10);
+  unsigned weight = 0;
+  for (unsigned rank = 0; rank < 8; ++rank) {
+    const unsigned rank_weight = emulated_rank_weight(rank);
+    if (config == 0x0304) weight += rank_weight * all_banks * read_weight;
+    if (config == 0x0c04) weight += rank_weight * all_banks * write_weight;
+    if (event == 0xb0 + rank) weight += rank_weight * banks * read_weight;
+    if (event == 0xb8 + rank) weight += rank_weight * banks * write_weight;
+  }
+  return emulated_channel_weight(socket, box) * weight;
+}
+
+#endif  // BYTELANE_TESTS_RIG_EMULATED_IMC_RATES_H_
