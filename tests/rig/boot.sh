@@ -1,0 +1,78 @@
+#!/bin/bash
+# Usage: boot.sh CACHE_DIR GUEST_SCRIPT RESULT_DIR [PROGRAM...]
+#
+# Runs GUEST_SCRIPT as root on an emulated two-socket Broadwell-EP, with busybox, perf and each
+# PROGRAM in its PATH and /emulated_imc.ko ready to load; init.sh has the rest of its surroundings.
+# RESULT_DIR receives the guest's /results and console.log. Fails unless the script exits 0 within
+# RIG_TIMEOUT seconds (default 300). CACHE_DIR comes from prepare.sh.
+set -euo pipefail
+export LC_ALL=C
+umask 022
+
+fail() {
+  echo "boot.sh: $*" >&2
+  exit 1
+}
+
+fail_with_console() {
+  fail "$*; the console ended with:"$'\n'"$(tail -n 40 "$results/console.log")"
+}
+
+# Libraries go to /lib, which the loader searches without a cache.
+add_program() {
+  local libraries
+  install -m 755 "$1" "$root/usr/bin"
+  libraries=$(ldd "$1" 2>/dev/null) || return 0 # Static, or a script.
+  [[ $libraries != *'not found'* ]] || fail "$1 lacks a library:"$'\n'"$libraries"
+  sed -n 's/.* => \(.*\) (0x.*/\1/p' <<<"$libraries" | xargs -r -d '\n' install -t "$root/lib"
+  install /lib64/ld-linux-x86-64.so.2 "$root/lib64"
+}
+
+# The kernel unpacks concatenated archives one over the other.
+build_initramfs() {
+  mkdir -p "$root"/{usr/bin,lib,lib64}
+  install "$rig/init.sh" "$root/init"
+  install -m 644 "$script" "$root/guest.sh"
+  install -m 644 "$cache/emulated_imc.ko" "$root"
+  for program in "$@"; do add_program "$program"; done
+  (cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) |
+    cat "$cache/base.cpio" - >"$work/initramfs"
+}
+
+# Model 79 is the server Broadwell, for which perf knows the unc_m_* events. --foreground lets
+# Ctrl-C reach QEMU.
+run_guest() {
+  timeout --foreground --kill-after 5 "$limit" qemu-system-x86_64 \
+    -accel tcg -nodefaults -nic none -display none -no-reboot \
+    -M q35 -cpu Broadwell,model=79,check=off -smp 2,sockets=2 -m 1G \
+    -object memory-backend-ram,id=m0,size=512M -numa node,nodeid=0,cpus=0,memdev=m0 \
+    -object memory-backend-ram,id=m1,size=512M -numa node,nodeid=1,cpus=1,memdev=m1 \
+    -serial stdio -serial "file:$work/results.tar.gz" \
+    -kernel "$cache/vmlinuz" -initrd "$work/initramfs" \
+    -append 'console=ttyS0 loglevel=5 panic=-1' </dev/null >"$results/console.log" 2>&1
+}
+
+[[ $# -ge 3 ]] || fail "usage: boot.sh CACHE_DIR GUEST_SCRIPT RESULT_DIR [PROGRAM...]"
+cache=$1 script=$2 results=$3 limit=${RIG_TIMEOUT:-300}
+shift 3
+[[ -f $cache/base.stamp && -f $cache/module.stamp ]] || fail "run prepare.sh on $cache first"
+rig=$(dirname "$(realpath "$0")")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+root=$work/root
+
+build_initramfs "$@"
+mkdir -p "$results"
+# Captures left by an earlier run must not pass for this one's.
+for old in "$results"/*.status; do rm -f "${old%.status}".{out,err,status}; done
+
+run_guest || case $? in
+  124 | 137) fail_with_console "the guest did not finish in $limit s" ;;
+  *) fail_with_console "QEMU failed" ;;
+esac
+# QEMU exits 0 after a panic too.
+status=$(sed -n 's/.*rig: guest script exited with \([0-9]*\).*/\1/p' "$results/console.log")
+[[ -n $status ]] || fail_with_console "the guest did not finish"
+tar -xzmf "$work/results.tar.gz" -C "$results" --no-same-owner --no-overwrite-dir ||
+  fail_with_console "the results arrived damaged"
+[[ $status == 0 ]] || fail_with_console "the guest script exited with $status"
