@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.25)
+project(bytelane VERSION 0.0.1 LANGUAGES CXX)
+
+option(BYTELANE_TESTS "Build the tests" OFF)
+option(BYTELANE_LIBPFM "Resolve vendor event names through libpfm4" ON)
+option(BYTELANE_STATIC "Link the program statically" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# What every target of ours is built with. Designated initialisers leave fields out on purpose.
+add_library(bytelane_internal INTERFACE)
+target_include_directories(bytelane_internal INTERFACE src)
+target_compile_definitions(bytelane_internal INTERFACE _FILE_OFFSET_BITS=64)
+target_compile_options(bytelane_internal INTERFACE
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers
+  -ffunction-sections -fdata-sections)
+target_link_libraries(bytelane_internal INTERFACE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+
+foreach(table controllers cores)
+  file(READ data/${table}.json ${table}_json)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/${table}.json)
+endforeach()
+configure_file(src/events/embedded_tables.cpp.in embedded_tables.cpp @ONLY)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|events/libpfm[^/]*)$")
+add_library(bytelane STATIC ${library_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_tables.cpp)
+add_library(bytelane::bytelane ALIAS bytelane)
+target_include_directories(bytelane PUBLIC include)
+target_link_libraries(bytelane PRIVATE bytelane_internal Threads::Threads)
+
+if(BYTELANE_LIBPFM)
+  if(BYTELANE_STATIC)
+    find_library(LIBPFM_LIBRARY libpfm.a REQUIRED)
+  else()
+    find_library(LIBPFM_LIBRARY pfm REQUIRED)
+  endif()
+  target_sources(bytelane PRIVATE src/events/libpfm.cpp)
+  target_link_libraries(bytelane PRIVATE ${LIBPFM_LIBRARY})
+else()
+  target_sources(bytelane PRIVATE src/events/libpfm_absent.cpp)
+endif()
+
+# The commands are a library of their own, so that tests can run them on a fake kernel.
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
+add_library(bytelane_commands STATIC ${command_sources})
+target_compile_definitions(bytelane_commands PRIVATE BYTELANE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(bytelane_commands PUBLIC bytelane bytelane_internal PRIVATE CLI11::CLI11)
+
+add_executable(bytelane_program src/cli/main.cpp)
+set_target_properties(bytelane_program PROPERTIES OUTPUT_NAME bytelane)
+target_link_libraries(bytelane_program PRIVATE bytelane_commands)
+target_link_options(bytelane_program PRIVATE -Wl,--gc-sections $<$<BOOL:${BYTELANE_STATIC}>:-static>)
+
+if(BYTELANE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,71 @@
+#include "analysis/findings.hpp"
+
+#include <algorithm>
+
+namespace bytelane {
+namespace {
+
+bool any_implausible(const Window& window, const std::vector<std::size_t>& counters) {
+  return std::ranges::any_of(counters, [&](std::size_t index) {
+    return window.tallies[index].fault >= Fault::went_backwards;
+  });
+}
+
+bool is_channel(const DramPlace& place) { return place.channel && !place.rank; }
+
+}  // namespace
+
+std::vector<Finding> implausible_counters(const Plan& plan, const Window& window) {
+  std::vector<std::string> names;
+  for (const auto& row : plan.events) {
+    if (any_implausible(window, row.counters)) names.push_back(row.name);
+  }
+  for (const auto& row : plan.dram) {
+    if (is_channel(row.place) &&
+        (any_implausible(window, row.reads) || any_implausible(window, row.writes))) {
+      names.push_back(describe(row.place));
+    }
+  }
+  if (names.empty()) return {};
+  return {{.code = "counter_implausible",
+           .severity = Severity::warning,
+           .where = name_some(names),
+           .evidence = "the counter went backwards or rose by an impossible amount; those "
+                       "readings are left out",
+           .advice = "a memory controller without a channel behind it can do this, and so can "
+                     "another tool that resets the counters; check with: bytelane selftest"}};
+}
+
+std::vector<Finding> gaps(const Frame& frame) {
+  std::vector<std::pair<Reason, std::vector<std::string>>> names_by_reason;
+  const auto add = [&](const std::optional<Reason>& reason, const std::string& name) {
+    if (!reason) return;
+    auto known = std::ranges::find_if(names_by_reason,
+                                      [&](const auto& entry) { return entry.first == *reason; });
+    if (known == names_by_reason.end()) known = names_by_reason.insert(known, {*reason, {}});
+    known->second.push_back(name);
+  };
+  for (const auto& row : frame.events) add(row.reading.missing, row.name);
+  for (const auto& row : frame.dram) {
+    if (is_channel(row.place) || frame.dram.size() == 1)
+      add(row.total.missing, describe(row.place));
+  }
+  std::vector<Finding> findings;
+  findings.reserve(names_by_reason.size());
+  for (const auto& [reason, names] : names_by_reason) {
+    findings.push_back({.code = "not_measured",
+                        .where = name_some(names),
+                        .evidence = reason.cause,
+                        .advice = reason.fix});
+  }
+  return findings;
+}
+
+std::string name_some(const std::vector<std::string>& names) {
+  constexpr std::ptrdiff_t most_named = 4;
+  if (std::ssize(names) <= most_named + 1) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + most_named, ", "),
+                     std::ssize(names) - most_named);
+}
+
+}  // namespace bytelane

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/plan.hpp"
+#include "analysis/reading.hpp"
+#include "analysis/window.hpp"
+
+namespace bytelane {
+
+enum class Mode : std::uint8_t { all, user, kernel };
+
+struct Ratio {
+  std::string name;
+  bool is_share = false;
+  Reading reading;
+};
+
+struct CorePart {
+  std::string pmu;
+  std::optional<double> value;
+};
+
+struct EventRow {
+  std::string name;
+  std::string level;
+  std::string unit;
+  Scope scope = Scope::command;
+  Mode mode = Mode::all;
+  Reading reading;
+  std::vector<CorePart> parts;  // where a thread's count is the sum over kinds of core
+  std::optional<Ratio> ratio;
+  std::optional<double> spread;  // over repeated runs
+};
+
+enum class Status : std::uint8_t { ok, idle, unknown };
+
+// Values are bytes.
+struct DramRow {
+  DramPlace place;
+  Reading read;
+  Reading write;
+  Reading total;
+  Status status = Status::unknown;
+};
+
+// The rows of one interval, or of a whole run.
+struct Frame {
+  bool is_summary = false;
+  double end_seconds = 0;  // since counting began
+  double seconds = 0;
+  int runs = 1;
+  std::vector<EventRow> events;
+  std::vector<DramRow> dram;
+  std::vector<Finding> findings;
+};
+
+[[nodiscard]] Frame interval_frame(const Plan& plan, const Window& window, double end_seconds);
+// The mean of the runs, of which there is at least one.
+[[nodiscard]] Frame summary_frame(const Plan& plan, const std::vector<Window>& runs);
+
+// "socket 1 uncore_imc_0 rank 4"
+[[nodiscard]] std::string describe(const DramPlace& place);
+
+}  // namespace bytelane

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/numbers.hpp"
+
+namespace bytelane {
+
+// Running totals, as the kernel gives them.
+struct RawValue {
+  std::uint64_t count = 0;
+  std::uint64_t enabled_ns = 0;
+  std::uint64_t running_ns = 0;
+};
+
+struct Snapshot {
+  Nanoseconds time{};
+  std::vector<std::optional<RawValue>> values;  // one for each counter of the plan
+};
+
+}  // namespace bytelane

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/plan.hpp"
+#include "analysis/snapshot.hpp"
+
+namespace bytelane {
+
+enum class Fault : std::uint8_t { none, unreadable, stopped, went_backwards, impossible };
+
+// What one counter saw over a stretch of time. Time lost to a fault is in none of these sums.
+struct Tally {
+  double count = 0;  // scaled up to `covered_ns`
+  double enabled_ns = 0;
+  double running_ns = 0;
+  double covered_ns = 0;  // `enabled_ns` less the intervals in which it never ran
+  bool scaled = false;
+  Fault fault = Fault::none;
+};
+
+// The counters over one interval or the sum of many.
+struct Window {
+  double seconds = 0;
+  std::vector<Tally> tallies;  // one for each counter of the plan
+};
+
+// Scales each counter by this interval's own enabled and running times.
+[[nodiscard]] Window window_between(const Plan& plan, const Snapshot& before,
+                                    const Snapshot& after);
+void extend(Window& total, const Window& next);
+// The mean of `runs` windows from their sum.
+[[nodiscard]] Window divided(Window total, int runs);
+
+}  // namespace bytelane

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "bytelane/error.hpp"
+
+namespace bytelane {
+
+// Why something was not measured, and what would change that.
+struct Reason {
+  std::string cause;
+  std::string fix;
+  bool operator==(const Reason&) const = default;
+};
+
+template <typename... Args>
+[[nodiscard]] Error bad_input(fmt::format_string<Args...> format, Args&&... args) {
+  return {ErrorKind::bad_input, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+[[nodiscard]] inline Error unavailable(const Reason& reason) {
+  return {ErrorKind::unavailable, reason.cause, reason.fix};
+}
+
+[[nodiscard]] inline std::string errno_text(int error) {
+  return std::generic_category().message(error);
+}
+
+[[nodiscard]] inline Error system_failure(const std::string& action, int error) {
+  return {ErrorKind::failed, action + ": " + errno_text(error)};
+}
+
+}  // namespace bytelane

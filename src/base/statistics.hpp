@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+namespace bytelane {
+
+// Interpolates between order statistics. `values` must not be empty.
+[[nodiscard]] double quantile(std::vector<double> values, double fraction);
+[[nodiscard]] double median(std::vector<double> values);
+[[nodiscard]] double interquartile_range(const std::vector<double>& values);
+// The interquartile range over the median; none for a single value or where that divides by zero.
+[[nodiscard]] std::optional<double> spread(const std::vector<double>& values);
+
+}  // namespace bytelane

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bytelane {
+
+[[nodiscard]] std::string_view trim(std::string_view text);
+// Keeps empty pieces, so that "a,,b" can be refused.
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
+[[nodiscard]] std::vector<std::string_view> words(std::string_view text);
+[[nodiscard]] std::string lower_case(std::string_view text);
+[[nodiscard]] bool equal_ignoring_case(std::string_view left, std::string_view right);
+[[nodiscard]] bool contains(std::string_view text, std::string_view part);
+[[nodiscard]] bool is_glob(std::string_view pattern);
+[[nodiscard]] bool matches_glob(std::string_view pattern, std::string_view text);
+
+// Orders "box_2" before "box_10".
+[[nodiscard]] bool natural_less(const std::string& left, const std::string& right);
+
+// The value on the first "key: value" line with that key, as in /proc/cpuinfo.
+[[nodiscard]] std::optional<std::string_view> keyed_value(std::string_view text,
+                                                          std::string_view key);
+
+// Control characters become \xNN, so that a user's text cannot drive the terminal.
+[[nodiscard]] std::string printable(std::string_view text);
+
+// "did you mean 'X'?" for the candidate nearest to `typed`; empty if none is close.
+[[nodiscard]] std::string suggestion(std::string_view typed,
+                                     const std::vector<std::string>& candidates);
+
+}  // namespace bytelane

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+// Numbers as tables and messages show them. A value that is not zero never prints as zero.
+namespace bytelane {
+
+[[nodiscard]] std::string format_count(double count);                         // 1,234,567
+[[nodiscard]] std::string format_fixed(double value, int decimals);           // 1.50, <0.01
+[[nodiscard]] std::string format_bytes(double bytes);                         // 1.50 GB
+[[nodiscard]] std::string format_size(std::uint64_t bytes);                   // 32 KiB
+[[nodiscard]] std::string format_seconds(double seconds);                     // 12.35 ms
+[[nodiscard]] std::string format_percent(double fraction, int decimals = 0);  // 25%
+
+}  // namespace bytelane

@@ -1,0 +1,41 @@
+#include "bench/pointer_chain.hpp"
+
+#include <random>
+#include <utility>
+
+#include "bench/cache_flush.hpp"
+
+namespace bytelane {
+
+PointerChain::PointerChain(std::size_t links, std::size_t stride_bytes)
+    : links_(links),
+      stride_bytes_(stride_bytes),
+      memory_(links * stride_bytes, PageSize::huge_if_granted),  // page walks are reads too
+      position_(link(0)) {
+  for (std::size_t index = 0; index < links; ++index)
+    *link(index) = static_cast<void*>(link(index));
+  // Sattolo's shuffle always gives a single cycle. Seeded by the size, so that runs compare.
+  std::mt19937_64 random(links);
+  for (std::size_t index = links - 1; index > 0; --index) {
+    std::swap(*link(index),
+              *link(std::uniform_int_distribution<std::size_t>(0, index - 1)(random)));
+  }
+}
+
+void PointerChain::flush() const {
+  for (std::size_t index = 0; index < links_; ++index) flush_line(static_cast<void*>(link(index)));
+  wait_for_memory();
+}
+
+// A sanitizer's checks would be loads of their own.
+__attribute__((no_sanitize("address", "undefined"))) void PointerChain::follow(std::size_t steps) {
+  void* at = position_;
+  for (; steps > 0; --steps) at = *static_cast<void* volatile*>(at);
+  position_ = at;
+}
+
+void** PointerChain::link(std::size_t index) const {
+  return reinterpret_cast<void**>(memory_.data() + (index * stride_bytes_));
+}
+
+}  // namespace bytelane

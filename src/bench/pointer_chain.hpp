@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+#include "system/memory.hpp"
+
+namespace bytelane {
+
+// Links `stride_bytes` apart that point at each other in one shuffled cycle. Following it takes
+// exactly one load a link, and no prefetcher can guess the next.
+class PointerChain {
+ public:
+  PointerChain(std::size_t links, std::size_t stride_bytes);
+
+  void flush() const;
+  // Goes on from where the last call stopped.
+  void follow(std::size_t steps);
+  [[nodiscard]] const void* position() const { return position_; }
+
+ private:
+  [[nodiscard]] void** link(std::size_t index) const;
+
+  std::size_t links_;
+  std::size_t stride_bytes_;
+  Mapping memory_;
+  void* position_;
+};
+
+}  // namespace bytelane

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/plan.hpp"
+
+namespace bytelane {
+
+enum class Verdict : std::uint8_t { pass, fail, too_noisy, not_available };
+
+// Medians over the trials, in events; for DRAM, in 64-byte reads.
+struct NetCount {
+  std::optional<double> counted;  // with the background taken off
+  std::optional<double> background;
+  std::optional<double> noise;
+  std::optional<double> running_fraction;  // the least of any trial
+  std::optional<Reason> missing;
+};
+
+struct CheckPart {
+  DramPlace place;
+  NetCount count;
+};
+
+struct Check {
+  std::string name;   // "l1d_reads"
+  std::string title;  // "L1D reads"
+  std::string event;
+  Scope scope = Scope::command;
+  double expected = 0;
+  NetCount count;
+  Verdict verdict = Verdict::not_available;
+  std::vector<CheckPart> parts;  // the channels or ranks that `count` sums
+};
+
+struct SelftestResult {
+  int cpu = 0;
+  std::uint64_t reads = 0;
+  std::uint64_t stride_bytes = 0;
+  std::optional<double> seconds_per_read;
+  std::optional<double> seconds_per_read_spread;
+  std::vector<Check> checks;
+
+  [[nodiscard]] bool has(Verdict verdict) const {
+    return std::ranges::count(checks, verdict, &Check::verdict) > 0;
+  }
+};
+
+}  // namespace bytelane

@@ -1,0 +1,33 @@
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
+#include "diagnose/event_list.hpp"
+#include "views/reports.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+int run_list(const Arguments& arguments, const Environment& environment) {
+  const Machine machine = machine_of(arguments, environment);
+  const Resolver resolver = resolver_of(arguments, machine);
+  Output output(arguments, environment);
+  const auto events =
+      list_events(*environment.kernel, resolver, arguments.text("pattern").value_or(""));
+  output.finish(render(output.style(), events));
+  return exit_status::done;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {.name = "list",
+          .summary = "List events, their codes, and whether they open",
+          .example = "bytelane list 'unc_m_rd_cas_rank*.allbanks'",
+          .option_sets = {{{"pattern", "TEXT",
+                            "Part of a name or PMU, a glob, or hw, sw, cache or pmu"},
+                           event_file_option(),
+                           sysroot_option()},
+                          output_options()},
+          .run = run_list};
+}
+
+}  // namespace bytelane::cli

@@ -1,0 +1,133 @@
+#include "cli/measurement.hpp"
+
+#include <algorithm>
+
+#include "cli/output.hpp"
+#include "system/processes.hpp"
+#include "views/reports.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+class Runner {
+ public:
+  Runner(const Measurement& measurement, const Machine& machine, const Arguments& arguments,
+         const Environment& environment)
+      : measurement_(&measurement),
+        machine_(&machine),
+        command_(&arguments.command),
+        environment_(environment),
+        output_(arguments, environment),
+        view_(output_.style(), measurement.layout) {}
+
+  int run_all() {
+    for (int run = 0; run < measurement_->runs && !stopped_; ++run) run_once();
+    return status_;
+  }
+
+ private:
+  CounterSet open_counters(const std::optional<ChildProcess>& child) const {
+    Kernel& kernel = *environment_.kernel;
+    if (!measurement_->processes.empty()) {
+      return attach_to_processes(kernel, *machine_, measurement_->plan, measurement_->processes);
+    }
+    return {kernel,
+            *machine_,
+            measurement_->plan,
+            {.threads = {child ? child->id() : 0},
+             .with_children = true,
+             .from_exec = true,
+             .cgroup_directory = measurement_->cgroup_directory}};
+  }
+
+  Workload workload_of(std::optional<ChildProcess>& child) const {
+    if (child) return {.command = &*child};
+    if (measurement_->processes.empty()) return {};
+    return {.has_ended = [this] {
+      return std::ranges::none_of(measurement_->processes,
+                                  [this](int process) { return is_running(*machine_, process); });
+    }};
+  }
+
+  void run_once() {
+    Kernel& kernel = *environment_.kernel;
+    std::optional<ChildProcess> child;
+    if (!command_->empty()) child.emplace(*command_, signals_);
+    CounterSet counters = open_counters(child);
+    if (!counters.counts_anything() && !(child && measurement_->runs_command_unmeasured)) {
+      report_nothing_counted(counters);
+      return;
+    }
+    const Run run = sample(
+        kernel, counters, measurement_->schedule, workload_of(child),
+        [&](const Window& window, double end_seconds) {
+          return output_.write(view_.render(interval_frame(counters.plan(), window, end_seconds)));
+        });
+    // A run that was cut short would drag down the mean of those that were not.
+    if (!run.interrupted || windows_.empty()) windows_.push_back(run.total);
+    stopped_ = run.interrupted;
+    if (stopped_ || std::ssize(windows_) == measurement_->runs) print_summary(counters.plan());
+    if (const int status = child ? wait_for_exit(kernel, *child) : 0; status != 0) status_ = status;
+  }
+
+  void print_summary(const Plan& plan) {
+    try {
+      output_.finish(view_.render(summary_frame(plan, windows_)));
+    } catch (const Error& error) {
+      print_error(environment_, error);
+      if (status_ == exit_status::done) status_ = exit_status::failed;
+    }
+  }
+
+  // Programs get their rows of nulls; people get the cause.
+  void report_nothing_counted(const CounterSet& counters) {
+    stopped_ = true;
+    status_ = exit_status::nothing_measurable;
+    if (output_.style().format != Format::table) {
+      windows_ = {{.tallies = std::vector<Tally>(counters.plan().counters.size(),
+                                                 {.fault = Fault::unreadable})}};
+      print_summary(counters.plan());
+      if (output_.is_error_stream()) return;
+    }
+    Reason reason = counters.first_refusal().value_or(Reason{"the process has exited"});
+    reason.cause =
+        fmt::format("nothing can be measured{}: {}",
+                    command_->empty() ? "" : ", so the command was not run", reason.cause);
+    print_error(environment_, unavailable(reason));
+  }
+
+  const Measurement* measurement_;
+  const Machine* machine_;
+  const std::vector<std::string>* command_;
+  Environment environment_;
+  Output output_;
+  FrameView view_;
+  SignalScope signals_;
+  std::vector<Window> windows_;
+  bool stopped_ = false;
+  int status_ = exit_status::done;
+};
+
+}  // namespace
+
+int measure(const Measurement& measurement, const Machine& machine, const Arguments& arguments,
+            const Environment& environment) {
+  if (!arguments.has("--dry-run"))
+    return Runner(measurement, machine, arguments, environment).run_all();
+  Output output(arguments, environment);
+  output.finish(render(output.style(), measurement.plan));
+  if (!measurement.plan.counters.empty()) return exit_status::done;
+  throw unavailable(first_unavailable_row(measurement.plan).value_or(Reason{}));
+}
+
+std::string quoted_command(const std::vector<std::string>& command) {
+  constexpr std::size_t most_bytes = 60;
+  std::string text = command.at(0);
+  for (auto word = command.begin() + 1; word != command.end(); ++word) {
+    if (text.size() + word->size() > most_bytes) return "'" + text + " ...'";
+    text += " " + *word;
+  }
+  return "'" + text + "'";
+}
+
+}  // namespace bytelane::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "collect/sampling.hpp"
+#include "views/frame_view.hpp"
+
+namespace bytelane::cli {
+
+// What a sampling command asks of the loop.
+struct Measurement {
+  Plan plan;
+  FrameLayout layout;
+  Schedule schedule;
+  std::vector<int> processes;  // to attach to; else thread counters follow the command
+  std::string cgroup_directory;
+  int runs = 1;
+  bool runs_command_unmeasured = false;  // if nothing at all can be counted
+};
+
+// Prints the plan for --dry-run; else counts and prints. Returns the exit status.
+[[nodiscard]] int measure(const Measurement& measurement, const Machine& machine,
+                          const Arguments& arguments, const Environment& environment);
+
+// "'make -j8'", cut short if it is long.
+[[nodiscard]] std::string quoted_command(const std::vector<std::string>& command);
+
+}  // namespace bytelane::cli

@@ -1,0 +1,51 @@
+#include "cli/measurement.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
+#include "events/dram_plan.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+DramRequest request_of(const Arguments& arguments) {
+  DramRequest request{.ranks = arguments.number_list("--rank")};
+  if (!request.ranks.empty()) request.detail = DramDetail::rank;
+  if (const auto by = arguments.choice("--by", {"socket", "channel", "rank", "bank"})) {
+    request.detail = static_cast<DramDetail>(*by);
+  }
+  if (!request.ranks.empty() && request.detail < DramDetail::rank) {
+    throw bad_input("--rank needs --by rank or --by bank");
+  }
+  return request;
+}
+
+int run_mem(const Arguments& arguments, const Environment& environment) {
+  using std::chrono::seconds;
+  const DramRequest request = request_of(arguments);
+  const Machine machine = machine_of(arguments, environment);
+  Measurement measurement{
+      .layout = {.subject = "DRAM traffic of the whole machine",
+                 .sockets_only = request.detail == DramDetail::socket,
+                 .chosen_ranks = format_number_list(request.ranks)},
+      .schedule = schedule_of(arguments, {.interval = seconds(1), .duration = seconds(10)})};
+  if (!arguments.command.empty())
+    measurement.layout.subject += " during " + quoted_command(arguments.command);
+  add_dram_rows(measurement.plan, machine, request);
+  return measure(measurement, machine, arguments, environment);
+}
+
+}  // namespace
+
+Command mem_command() {
+  return {
+      .name = "mem",
+      .summary = "Show DRAM traffic by socket, channel, rank or bank (by default for 10 s)",
+      .example = "bytelane mem --by rank --rank 0,4 -- ./my_program",
+      .option_sets = {{{"--by", "LEVEL", "socket, channel (the default), rank or bank"},
+                       {"--rank", "RANKS", "Only these ranks, so that less is multiplexed: 0,4"}},
+                      sampling_options(),
+                      output_options()},
+      .takes_command = true,
+      .run = run_mem};
+}
+
+}  // namespace bytelane::cli

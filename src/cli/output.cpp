@@ -1,0 +1,95 @@
+#include "cli/output.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "system/signal_scope.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool locale_is_utf8() {
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const std::string locale = lower_case(variable(name));
+    if (!locale.empty()) return contains(locale, "utf-8") || contains(locale, "utf8");
+  }
+  return false;
+}
+
+Style style_for(int descriptor, Format format) {
+  Style style{.format = format, .unicode = locale_is_utf8()};
+  if (isatty(descriptor) == 0) return style;
+  style.colour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+    style.columns = std::min<std::size_t>(style.columns, size.ws_col);
+  }
+  return style;
+}
+
+Format format_of(const Arguments& arguments) {
+  const auto choice = arguments.choice("--format", {"table", "json", "csv"});
+  const auto format = static_cast<Format>(choice.value_or(arguments.has("--json") ? 1 : 0));
+  if (format != Format::json) arguments.forbid_together("--json", "--format");
+  return format;
+}
+
+}  // namespace
+
+std::vector<Option> output_options() {
+  return {{"--format", "FORMAT", "table (the default), json or csv"},
+          {"--json", "", "Short for --format json"},
+          {"-o,--output", "FILE", "Write the results to FILE"}};
+}
+
+Output::Output(const Arguments& arguments, const Environment& environment)
+    : descriptor_(environment.out_descriptor) {
+  const Format format = format_of(arguments);
+  if (const auto path = arguments.text("--output"); path && path != "-") {
+    name_ = *path;
+    file_ = FileDescriptor(open(path->c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+    if (!file_.is_open()) throw system_failure("cannot write " + name_, errno);
+    descriptor_ = file_.number();
+  } else if (!path && !arguments.command.empty() && !arguments.has("--dry-run")) {
+    descriptor_ = environment.error_descriptor;
+    is_error_stream_ = true;
+  }
+  style_ = style_for(descriptor_, format);
+}
+
+bool Output::write(std::string_view text) {
+  if (std::exchange(is_first_write_, false) && file_.is_open()) {
+    // EINVAL: a pipe or a device, which has nothing to empty.
+    if (ftruncate(descriptor_, 0) != 0 && errno != EINVAL) error_ = errno;
+  }
+  if (error_ == 0) error_ = write_all(descriptor_, text);
+  return error_ == 0;
+}
+
+void Output::finish(std::string_view last_text) {
+  const WriteErrorScope errors_not_signals;
+  write(last_text);
+  if (error_ == 0) error_ = file_.close();
+  if (error_ != 0 && error_ != EPIPE) throw system_failure("cannot write " + name_, error_);
+}
+
+void print_error(const Environment& environment, const Error& error) {
+  const WriteErrorScope errors_not_signals;
+  std::string text = fmt::format("bytelane: {}\n", printable(error.what()));
+  if (!error.fix().empty()) text += fmt::format("  {}\n", printable(error.fix()));
+  static_cast<void>(write_all(environment.error_descriptor, text));  // nowhere left to complain
+}
+
+}  // namespace bytelane::cli

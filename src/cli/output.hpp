@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bytelane/error.hpp"
+#include "cli/command.hpp"
+#include "system/file.hpp"
+#include "views/style.hpp"
+
+namespace bytelane::cli {
+
+[[nodiscard]] std::vector<Option> output_options();
+
+// Where results go: the -o file, else stdout, or stderr when a measured command has stdout.
+class Output {
+ public:
+  // Opens the file at once, so that a bad path costs no run, but empties it only at the first
+  // write.
+  Output(const Arguments& arguments, const Environment& environment);
+
+  [[nodiscard]] const Style& style() const { return style_; }
+  [[nodiscard]] bool is_error_stream() const { return is_error_stream_; }
+  // False once nothing more can be written.
+  bool write(std::string_view text);
+  // Throws Error if anything was lost, unless its reader had left.
+  void finish(std::string_view last_text);
+
+ private:
+  Style style_;
+  std::string name_ = "the results";
+  FileDescriptor file_;
+  int descriptor_;
+  bool is_error_stream_ = false;
+  bool is_first_write_ = true;
+  int error_ = 0;
+};
+
+void print_error(const Environment& environment, const Error& error);
+
+}  // namespace bytelane::cli

@@ -1,0 +1,81 @@
+#include "cli/measurement.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
+#include "events/stat_plan.hpp"
+#include "system/processes.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+void check_combinations(const Arguments& arguments) {
+  for (const char* other : {"--all-cpus", "--cpu", "--cgroup"})
+    arguments.forbid_together("--pid", other);
+  for (const char* other : {"--interval", "--interval-print", "--duration"}) {
+    arguments.forbid_together("--repeat", other);
+  }
+  if (arguments.has("--repeat") && arguments.command.empty())
+    throw bad_input("--repeat needs a command");
+}
+
+// As in perf: with no target and no command, the whole machine.
+std::pair<Scope, std::string> subject_of(const Arguments& arguments) {
+  const auto cpus = arguments.text("--cpu");
+  if (const auto cgroup = arguments.text("--cgroup")) {
+    return {Scope::cgroup, fmt::format("Cgroup {}{}", *cgroup, cpus ? " on CPU " + *cpus : "")};
+  }
+  if (cpus) return {Scope::cpus, "CPU " + *cpus};
+  if (const auto processes = arguments.text("--pid"))
+    return {Scope::command, "Process " + *processes};
+  if (arguments.has("--all-cpus") || arguments.command.empty())
+    return {Scope::machine, "The whole machine"};
+  return {Scope::command, quoted_command(arguments.command)};
+}
+
+int run_stat(const Arguments& arguments, const Environment& environment) {
+  check_combinations(arguments);
+  std::vector<EventGroup> groups;
+  for (const auto& list : arguments.all("--event")) {
+    for (auto& group : parse_events(list)) groups.push_back(std::move(group));
+  }
+  const auto [scope, subject] = subject_of(arguments);
+  const Machine machine = machine_of(arguments, environment);
+  Measurement measurement{.layout = {.subject = subject, .scope = scope, .sockets_only = true},
+                          .schedule = schedule_of(arguments, {}),
+                          .processes = arguments.number_list("--pid"),
+                          .runs = arguments.integer("--repeat", 1).value_or(1),
+                          .runs_command_unmeasured = true};
+  if (machine.is_live()) {
+    for (const int process : measurement.processes) {
+      if (!is_running(machine, process)) throw bad_input("there is no process {}", process);
+    }
+    if (const auto cgroup = arguments.text("--cgroup")) {
+      measurement.cgroup_directory = cgroup_directory(machine, *cgroup);
+    }
+  }
+  measurement.plan =
+      plan_stat(resolver_of(arguments, machine), {scope, arguments.number_list("--cpu")}, groups);
+  return measure(measurement, machine, arguments, environment);
+}
+
+}  // namespace
+
+Command stat_command() {
+  return {.name = "stat",
+          .summary = "Count events for a command, a process, a cgroup or whole CPUs",
+          .example = "bytelane stat -e task-clock,page-faults -- sort /etc/passwd",
+          .option_sets = {{{"-e,--event", "EVENTS",
+                            "As perf spells them; default: every level from time to DRAM", true},
+                           {"-a,--all-cpus", "", "Count the whole machine"},
+                           {"-C,--cpu", "CPUS", "Count these CPUs: 0-3,8"},
+                           {"-p,--pid", "PIDS", "Count running processes, with all their threads"},
+                           {"-G,--cgroup", "CGROUP", "Count a cgroup"},
+                           {"-r,--repeat", "N",
+                            "Run the command N times; show the mean and the spread"},
+                           event_file_option()},
+                          sampling_options(),
+                          output_options()},
+          .takes_command = true,
+          .run = run_stat};
+}
+
+}  // namespace bytelane::cli

@@ -1,0 +1,82 @@
+#include "collect/counter_set.hpp"
+
+#include <algorithm>
+
+#include "system/processes.hpp"
+
+namespace bytelane {
+
+CounterSet::CounterSet(Kernel& kernel, const Machine& machine, Plan plan,
+                       const Attachment& attachment)
+    : kernel_(&kernel),
+      plan_(std::move(plan)),
+      groups_(open_counters(kernel, machine, plan_, attachment)) {}
+
+std::optional<Reason> CounterSet::first_refusal() const {
+  for (const auto& counter : plan_.counters) {
+    if (counter.refused) return counter.refused;
+  }
+  return first_unavailable_row(plan_);
+}
+
+void CounterSet::start() {
+  for (const auto& group : groups_) {
+    if (group.starts_at_exec || kernel_->perf_enable(group.descriptors.front().number())) continue;
+    for (const std::size_t index : group.counters) {
+      plan_.counters[index].refused = {"the kernel would not start the counter"};
+    }
+  }
+}
+
+Snapshot CounterSet::snapshot() {
+  Snapshot snapshot{.time = kernel_->now()};
+  snapshot.values.resize(plan_.counters.size());
+  std::vector<std::size_t> unreadable;
+  for (const auto& group : groups_) {
+    // Alone: count, enabled, running. Whole: members, enabled, running, then their counts.
+    read_buffer_.resize(group.read_whole ? 3 + group.counters.size() : 3);
+    if (!kernel_->perf_read(group.descriptors.front().number(), read_buffer_)) {
+      unreadable.insert(unreadable.end(), group.counters.begin(), group.counters.end());
+      continue;
+    }
+    for (std::size_t member = 0; member < group.counters.size(); ++member) {
+      const std::size_t index = group.counters[member];
+      if (plan_.counters[index].refused) continue;  // for another of its threads
+      RawValue sum = snapshot.values[index].value_or(RawValue{});
+      sum.count += read_buffer_[group.read_whole ? 3 + member : 0];
+      sum.enabled_ns += read_buffer_[1];
+      sum.running_ns += read_buffer_[2];
+      snapshot.values[index] = sum;
+    }
+  }
+  for (const std::size_t index : unreadable) snapshot.values[index].reset();
+  return snapshot;
+}
+
+bool CounterSet::readable_in_user_space() {
+  return std::ranges::any_of(groups_, [&](const OpenGroup& group) {
+    return kernel_->perf_readable_in_user_space(group.descriptors.front().number());
+  });
+}
+
+CounterSet attach_to_processes(Kernel& kernel, const Machine& machine, const Plan& plan,
+                               const std::vector<int>& processes) {
+  // A thread born while we attach may or may not have inherited its parent's counters, so it can be
+  // neither added nor left out. Try again until none is.
+  constexpr int most_attempts = 5;
+  for (int attempt = 1;; ++attempt) {
+    const auto threads = threads_of(machine, processes);
+    CounterSet counters(kernel, machine, plan, {.threads = threads, .with_children = true});
+    if (std::ranges::includes(threads, threads_of(machine, processes))) return counters;
+    if (attempt < most_attempts) continue;
+    counters.add_finding({.code = "threads_missed",
+                          .severity = Severity::warning,
+                          .where = fmt::format("process {}", fmt::join(processes, ", ")),
+                          .evidence = "threads kept starting while the counters were attached; "
+                                      "those few may not be counted",
+                          .advice = "start the program under bytelane, or count its cgroup (-G)"});
+    return counters;
+  }
+}
+
+}  // namespace bytelane

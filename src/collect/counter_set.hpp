@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/plan.hpp"
+#include "analysis/snapshot.hpp"
+#include "collect/open_counters.hpp"
+
+namespace bytelane {
+
+// A plan's counters, open.
+class CounterSet {
+ public:
+  CounterSet(Kernel& kernel, const Machine& machine, Plan plan, const Attachment& attachment = {});
+
+  // The plan as it was opened: with refusals, and what had to be given up.
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] bool counts_anything() const { return !groups_.empty(); }
+  // Why the first counter or row that is missing is missing.
+  [[nodiscard]] std::optional<Reason> first_refusal() const;
+  void start();
+  // Counters are never reset, so readers do not disturb each other.
+  [[nodiscard]] Snapshot snapshot();
+  [[nodiscard]] bool readable_in_user_space();
+  void add_finding(Finding finding) { plan_.findings.push_back(std::move(finding)); }
+
+ private:
+  Kernel* kernel_;
+  Plan plan_;
+  std::vector<OpenGroup> groups_;
+  std::vector<std::uint64_t> read_buffer_;
+};
+
+// Attaches to every thread that the processes have, and to all that they start later.
+[[nodiscard]] CounterSet attach_to_processes(Kernel& kernel, const Machine& machine,
+                                             const Plan& plan, const std::vector<int>& processes);
+
+}  // namespace bytelane

@@ -1,0 +1,188 @@
+#include "collect/open_counters.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "analysis/findings.hpp"
+#include "collect/refusal.hpp"
+#include "events/generic_events.hpp"
+
+namespace bytelane {
+namespace {
+
+class Opener {
+ public:
+  Opener(Kernel& kernel, const Machine& machine, Plan& plan, Attachment attachment)
+      : kernel_(&kernel),
+        plan_(&plan),
+        attachment_(std::move(attachment)),
+        refusals_(machine, descriptors_needed(),
+                  attachment_.threads != std::vector{0} && !attachment_.from_exec) {}
+
+  std::vector<OpenGroup> open_all() {
+    if (!attachment_.cgroup_directory.empty()) {
+      cgroup_.emplace(*kernel_, kernel_->open_directory(attachment_.cgroup_directory));
+      if (cgroup_->error() != 0) {
+        throw system_failure("cannot open " + attachment_.cgroup_directory, cgroup_->error());
+      }
+    }
+    std::vector<std::vector<std::size_t>> members(static_cast<std::size_t>(plan_->groups));
+    for (std::size_t index = 0; index < plan_->counters.size(); ++index) {
+      members.at(static_cast<std::size_t>(plan_->counters[index].group)).push_back(index);
+    }
+    for (const auto& group : members) {
+      const bool follows_threads = plan_->counters[group.at(0)].subject == Subject::threads;
+      for (const int thread : follows_threads ? attachment_.threads : std::vector{-1}) {
+        open_group(group, thread);
+      }
+    }
+    explain_what_is_missing();
+    return std::move(groups_);
+  }
+
+ private:
+  [[nodiscard]] std::size_t descriptors_needed() const {
+    std::size_t needed = 0;
+    for (const auto& counter : plan_->counters) {
+      needed += counter.subject == Subject::threads ? attachment_.threads.size() : 1;
+    }
+    return needed;
+  }
+
+  [[nodiscard]] bool starts_at_exec(int thread) const {
+    return thread >= 0 && attachment_.from_exec;
+  }
+
+  KernelDescriptor open(const PerfRequest& request) {
+    int result = kernel_->perf_open(request);
+    if (result == -EMFILE && kernel_->raise_descriptor_limit())
+      result = kernel_->perf_open(request);
+    return {*kernel_, result};
+  }
+
+  // Where kernel mode is forbidden, user space alone is better than nothing.
+  KernelDescriptor open(Counter& counter, int thread, int leader_descriptor, bool read_whole) {
+    const bool follows_threads = counter.subject == Subject::threads;
+    PerfRequest request{
+        .code = counter.code,
+        .thread = thread,
+        .cgroup_descriptor = cgroup_ && counter.subject == Subject::cgroup ? cgroup_->number() : -1,
+        .cpu = counter.cpu,
+        .leader_descriptor = leader_descriptor,
+        .inherit = follows_threads && attachment_.with_children,
+        .enable_on_exec = starts_at_exec(thread),
+        .read_group = read_whole};
+    KernelDescriptor descriptor = open(request);
+    const Exclusions& exclude = counter.code.exclude;
+    if (descriptor.error() != EACCES || !follows_threads || exclude.user || exclude.kernel ||
+        happens_only_in_kernel(counter.code)) {
+      return descriptor;
+    }
+    request.code.exclude.kernel = request.code.exclude.hypervisor = true;
+    KernelDescriptor in_user_space = open(request);
+    // EINVAL: this PMU cannot leave the kernel out, so the permission is what stands in the way.
+    if (in_user_space.error() == EINVAL) return descriptor;
+    if (in_user_space.error() == 0 && !is_clock(counter.code)) {
+      counter.code = request.code;
+      remember(narrowed_, counter.name);
+    }
+    return in_user_space;
+  }
+
+  void open_group(const std::vector<std::size_t>& members, int thread) {
+    OpenGroup group{.read_whole = members.size() > 1, .starts_at_exec = starts_at_exec(thread)};
+    for (const std::size_t index : members) {
+      Counter& counter = plan_->counters[index];
+      if (counter.refused) continue;
+      const int leader = group.descriptors.empty() ? -1 : group.descriptors.front().number();
+      KernelDescriptor descriptor = open(counter, thread, leader, group.read_whole);
+      if (descriptor.error() == 0) {
+        group.descriptors.push_back(std::move(descriptor));
+        group.counters.push_back(index);
+      } else if (group.read_whole) {
+        open_alone(index, thread);
+      } else {
+        refuse(counter, descriptor.error());
+      }
+    }
+    if (!group.counters.empty()) groups_.push_back(std::move(group));
+  }
+
+  // A group may be too large for its PMU, and old kernels cannot read an inherited one.
+  void open_alone(std::size_t index, int thread) {
+    Counter& counter = plan_->counters[index];
+    KernelDescriptor descriptor = open(counter, thread, -1, false);
+    if (descriptor.error() != 0) {
+      refuse(counter, descriptor.error());
+      return;
+    }
+    counter.group = plan_->groups++;
+    remember(ungrouped_, counter.name);
+    groups_.push_back({.counters = {index}, .starts_at_exec = starts_at_exec(thread)});
+    groups_.back().descriptors.push_back(std::move(descriptor));
+  }
+
+  // Explained later: with no descriptor left, not even /proc could be read.
+  void refuse(Counter& counter, int error) {
+    if (error == ESRCH) return;  // a thread that has exited has nothing more to count
+    counter.refused.emplace();
+    errors_.emplace_back(&counter, error);
+  }
+
+  void explain_what_is_missing() {
+    std::erase_if(groups_, [&](const OpenGroup& group) {
+      return std::ranges::all_of(group.counters, [&](std::size_t index) {
+        return plan_->counters[index].refused.has_value();
+      });
+    });
+    spare_descriptors_.clear();
+    for (const auto& [counter, error] : errors_)
+      counter->refused = refusals_.explain(*counter, error);
+    if (!narrowed_.empty()) {
+      const Reason reason = refusals_.why_not_in_kernel();
+      plan_->findings.push_back({.code = "user_space_only",
+                                 .where = name_some(narrowed_),
+                                 .evidence = "counted in user space only: " + reason.cause,
+                                 .advice = reason.fix});
+    }
+    if (!ungrouped_.empty()) {
+      plan_->findings.push_back(
+          {.code = "group_split",
+           .where = name_some(ungrouped_),
+           .evidence = "the kernel would not take it into its group, so it is counted by itself",
+           .advice = "a group cannot hold more events than its PMU has counters"});
+    }
+  }
+
+  // Held while counters are opened, so that they cannot use up the last descriptors.
+  std::vector<KernelDescriptor> reserve_descriptors() {
+    std::vector<KernelDescriptor> spare;
+    spare.emplace_back(*kernel_, kernel_->open_directory("/"));
+    spare.emplace_back(*kernel_, kernel_->open_directory("/"));
+    return spare;
+  }
+
+  static void remember(std::vector<std::string>& names, const std::string& name) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+
+  Kernel* kernel_;
+  Plan* plan_;
+  Attachment attachment_;
+  Refusals refusals_;
+  std::vector<KernelDescriptor> spare_descriptors_ = reserve_descriptors();
+  std::optional<KernelDescriptor> cgroup_;
+  std::vector<OpenGroup> groups_;
+  std::vector<std::pair<Counter*, int>> errors_;
+  std::vector<std::string> narrowed_;
+  std::vector<std::string> ungrouped_;
+};
+
+}  // namespace
+
+std::vector<OpenGroup> open_counters(Kernel& kernel, const Machine& machine, Plan& plan,
+                                     const Attachment& attachment) {
+  return Opener(kernel, machine, plan, attachment).open_all();
+}
+
+}  // namespace bytelane

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/plan.hpp"
+#include "system/kernel.hpp"
+#include "system/machine.hpp"
+
+namespace bytelane {
+
+// What a plan's thread and cgroup counters are attached to.
+struct Attachment {
+  std::vector<int> threads{0};  // 0 = the caller
+  bool with_children = false;
+  bool from_exec = false;  // thread counters start by themselves when the thread executes a program
+  std::string cgroup_directory;
+};
+
+// One group in the kernel. Thread counters have one for each thread.
+struct OpenGroup {
+  std::vector<KernelDescriptor> descriptors;  // the leader first
+  std::vector<std::size_t> counters;
+  bool read_whole = false;
+  bool starts_at_exec = false;
+};
+
+// Opens the counters, disabled, and writes into the plan what the kernel would not do.
+// A counter that is refused costs only itself.
+[[nodiscard]] std::vector<OpenGroup> open_counters(Kernel& kernel, const Machine& machine,
+                                                   Plan& plan, const Attachment& attachment);
+
+}  // namespace bytelane

@@ -1,0 +1,66 @@
+#include "collect/refusal.hpp"
+
+#include <cerrno>
+
+#include "events/generic_events.hpp"
+#include "events/missing_hardware.hpp"
+
+namespace bytelane {
+namespace {
+
+Reason explain_rejection(const Counter& counter, int error) {
+  const bool has_modifier = counter.code.exclude != Exclusions{};
+  if (error == EBUSY) {
+    return {fmt::format("another user holds {} exclusively", counter.pmu), "stop the other tool"};
+  }
+  if (has_modifier && (error == EOPNOTSUPP || (error == EINVAL && counter.pmu != "cpu"))) {
+    return {fmt::format("{} refuses this event with a modifier: it may not tell modes apart",
+                        counter.pmu),
+            "leave out :u, :k and the like"};
+  }
+  if (error == ENXIO) return {"the register that this event needs is hidden, as in most guests"};
+  if (error == ENODEV && counter.cpu >= 0) {
+    return {fmt::format("{} is not there on CPU {}", counter.pmu, counter.cpu)};
+  }
+  if (error == ENOENT || error == EOPNOTSUPP) {
+    return {"this CPU or kernel does not support the event"};
+  }
+  return {fmt::format("the kernel refuses the event on {} ({})", counter.pmu, errno_text(error))};
+}
+
+}  // namespace
+
+Reason Refusals::explain(const Counter& counter, int error) {
+  if (counter.pmu == "cpu") {
+    if (!why_no_core_pmu_) why_no_core_pmu_ = why_no_core_pmu(*machine_);
+    if (!why_no_core_pmu_->empty()) return why_no_core_pmu_->front();
+  }
+  if (error == EMFILE || error == ENFILE) return descriptor_shortage(access(), descriptors_needed_);
+  return explain_denial(counter, error).value_or(explain_rejection(counter, error));
+}
+
+Reason Refusals::why_not_in_kernel() {
+  return bytelane::explain_denial(access(), Privilege::own_kernel_mode, EACCES).value_or(Reason{});
+}
+
+const Access& Refusals::access() {
+  if (!access_) access_ = read_access(*machine_);
+  return *access_;
+}
+
+std::optional<Reason> Refusals::explain_denial(const Counter& counter, int error) {
+  if (counter.subject != Subject::threads) {
+    return bytelane::explain_denial(access(), Privilege::system_wide, error);
+  }
+  const bool needs_kernel =
+      counter.code.exclude.user || happens_only_in_kernel(counter.code) || counter.pmu == "msr";
+  const auto wanted = needs_kernel ? Privilege::own_kernel_mode : Privilege::own_user_space;
+  if (error == EACCES && of_other_processes_ && !permission_blocker(access(), wanted) &&
+      !access().has_cap_sys_admin) {
+    return Reason{"the process belongs to another user, or may not be traced",
+                  "run bytelane as that user, or with sudo"};
+  }
+  return bytelane::explain_denial(access(), wanted, error);
+}
+
+}  // namespace bytelane

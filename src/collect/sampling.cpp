@@ -1,0 +1,66 @@
+#include "collect/sampling.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+namespace bytelane {
+namespace {
+
+constexpr Nanoseconds never = Nanoseconds::max();
+constexpr Nanoseconds polling_period = std::chrono::milliseconds(50);
+
+// Waits for the deadline; false if the workload ended first.
+bool keeps_running_until(Kernel& kernel, Nanoseconds deadline, const Workload& workload,
+                         bool& interrupted) {
+  while (true) {
+    const Nanoseconds wake =
+        workload.has_ended ? std::min(deadline, kernel.now() + polling_period) : deadline;
+    const auto signal = kernel.wait_until(wake);
+    if (signal && signal->number != SIGCHLD) {
+      interrupted = true;
+      if (workload.command == nullptr) return false;
+      workload.command->forward(*signal);
+    }
+    if (signal && workload.command != nullptr && workload.command->status()) return false;
+    if (workload.has_ended && workload.has_ended()) return false;
+    if (!signal && wake == deadline) return true;
+  }
+}
+
+}  // namespace
+
+Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule, const Workload& workload,
+           const IntervalHandler& on_interval) {
+  counters.start();
+  Snapshot previous = counters.snapshot();
+  const Nanoseconds start = previous.time;
+  const Nanoseconds end = schedule.duration ? start + *schedule.duration : never;
+  if (workload.command != nullptr) workload.command->start();
+
+  Run run;
+  for (bool running = true; running;) {
+    Nanoseconds deadline = end;
+    if (schedule.interval) {
+      const auto ticks_past = (kernel.now() - start) / *schedule.interval;
+      deadline = std::min(end, start + ((ticks_past + 1) * *schedule.interval));
+    }
+    running = keeps_running_until(kernel, deadline, workload, run.interrupted);
+    Snapshot current = counters.snapshot();
+    if (current.time >= end) running = false;
+    const Window window = window_between(counters.plan(), previous, current);
+    extend(run.total, window);
+    if (schedule.interval && !on_interval(window, to_seconds(current.time - start))) break;
+    previous = std::move(current);
+  }
+  return run;
+}
+
+int wait_for_exit(Kernel& kernel, ChildProcess& command) {
+  bool interrupted = false;
+  while (true) {
+    if (const auto status = command.status()) return *status;
+    keeps_running_until(kernel, never, {.command = &command}, interrupted);
+  }
+}
+
+}  // namespace bytelane

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "analysis/window.hpp"
+#include "collect/counter_set.hpp"
+#include "system/child_process.hpp"
+
+namespace bytelane {
+
+struct Schedule {
+  std::optional<Nanoseconds> interval;  // none = one window for the whole run
+  std::optional<Nanoseconds> duration;  // none = no time limit
+};
+
+// What a run waits for. With a command, a signal goes to the command and its exit ends the run.
+struct Workload {
+  ChildProcess* command = nullptr;  // not yet started
+  std::function<bool()> has_ended;  // asked now and then, if given
+};
+
+struct Run {
+  Window total;
+  bool interrupted = false;
+};
+
+// Returns false to end the run.
+using IntervalHandler = std::function<bool(const Window& window, double end_seconds)>;
+
+// The sampling loop. Ticks fall on multiples of the interval; one that is missed is not made up.
+[[nodiscard]] Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule,
+                         const Workload& workload, const IntervalHandler& on_interval);
+
+// For a command that outlives the counting. Signals are still passed on.
+[[nodiscard]] int wait_for_exit(Kernel& kernel, ChildProcess& command);
+
+}  // namespace bytelane

@@ -1,0 +1,213 @@
+#include "diagnose/doctor.hpp"
+
+#include <algorithm>
+
+#include "analysis/reading.hpp"
+#include "collect/counter_set.hpp"
+#include "events/dram_plan.hpp"
+#include "events/missing_hardware.hpp"
+#include "events/tables.hpp"
+#include "events/target.hpp"
+#include "system/access.hpp"
+
+namespace bytelane {
+namespace {
+
+constexpr std::size_t descriptors_besides_counters = 8;
+constexpr std::uint64_t arm64_user_access_request = 0x2;  // in config1
+
+void add_once(std::vector<Reason>& reasons, const std::optional<Reason>& reason) {
+  if (reason && std::ranges::count(reasons, reason->cause, &Reason::cause) == 0) {
+    reasons.push_back(*reason);
+  }
+}
+
+class Doctor {
+ public:
+  Doctor(Kernel& kernel, const Machine& machine)
+      : kernel_(&kernel), machine_(&machine), access_(read_access(machine)) {
+    if (!machine.is_live()) return;
+    // A refusal of the simplest event that permissions do not explain blocks every source.
+    const auto refusal = open(own_plan("page-faults:u")).first_refusal();
+    if (refusal != permission_blocker(access_, Privilege::own_user_space)) call_blocked_ = refusal;
+    call_works_ = !refusal;
+  }
+
+  [[nodiscard]] const Access& access() const { return access_; }
+
+  SourceReport software_events() {
+    SourceReport report{"software_events", "Time and faults", "counted by the kernel itself"};
+    if (!call_works_) report.blockers = blockers({}, Privilege::own_user_space, 1);
+    if (report.blockers.empty()) add_permission_limits(report);
+    return report;
+  }
+
+  SourceReport core_counters() {
+    SourceReport report{"core_counters", "Core counters"};
+    std::vector<std::string> names;
+    for (const auto& pmu : machine_->core_pmus()) names.push_back(pmu.name);
+    report.detail = fmt::format("PMU {}", fmt::join(names, ", "));
+    const auto failure = machine_->is_live() ? why_cycles_do_not_count() : std::nullopt;
+    if (failure || !machine_->is_live()) {
+      report.blockers = blockers(why_no_core_pmu(*machine_), Privilege::own_user_space, 1);
+      if (report.blockers.empty()) add_once(report.blockers, failure);
+    }
+    if (report.blockers.empty()) add_permission_limits(report);
+    return report;
+  }
+
+  SourceReport memory_controllers() {
+    SourceReport report{"memory_controllers", "Memory controllers"};
+    const Plan plan = dram_plan(DramDetail::channel);
+    auto refusal = first_unavailable_row(plan);
+    bool works = false;
+    if (machine_->is_live() && !refusal) {
+      const CounterSet counters = open(plan);
+      works = counters.counts_anything() && !shortage(plan.counters.size());
+      refusal = counters.first_refusal();
+    }
+    if (!works) {
+      report.blockers = blockers(why_no_memory_controllers(*machine_), Privilege::system_wide,
+                                 plan.counters.size());
+      if (report.blockers.empty()) add_once(report.blockers, refusal);
+    }
+    if (report.blockers.empty()) {
+      add_once(report.limits, refusal);
+      describe_controllers(report, plan);
+    }
+    return report;
+  }
+
+  SourceReport user_space_reads(const SourceReport& core) {
+    SourceReport report{"user_space_reads", "User-space reads",
+                        "a thread can read its core counters without a system call", core.blockers};
+    const bool tried = machine_->is_live() && core.blockers.empty();
+    if (tried && register_is_offered()) return report;
+    add_once(report.blockers, user_read_switch());
+    if (tried && report.blockers.empty()) {
+      report.blockers.push_back({"the kernel offers no counter register in the event's mapped page",
+                                 "counting still works, through system calls"});
+    }
+    return report;
+  }
+
+ private:
+  [[nodiscard]] Plan own_plan(const std::string& event) const {
+    Plan plan;
+    add_event_group(plan, *machine_, {}, {Resolver(*machine_).resolve(event)});
+    return plan;
+  }
+
+  [[nodiscard]] Plan dram_plan(DramDetail detail) const {
+    try {
+      Plan plan;
+      add_dram_rows(plan, *machine_, {.detail = detail});
+      return plan;
+    } catch (const Error& error) {
+      return {.dram = {{.unavailable = Reason{error.what(), error.fix()}}}};
+    }
+  }
+
+  [[nodiscard]] CounterSet open(const Plan& plan) const { return {*kernel_, *machine_, plan}; }
+
+  [[nodiscard]] std::optional<Reason> shortage(std::size_t counters) const {
+    const auto& limit = access_.descriptor_limit;
+    if (!limit || counters + descriptors_besides_counters <= *limit) return std::nullopt;
+    return descriptor_shortage(access_, counters);
+  }
+
+  [[nodiscard]] std::vector<Reason> blockers(std::vector<Reason> hardware, Privilege wanted,
+                                             std::size_t counters) const {
+    add_once(hardware, call_blocked_);
+    add_once(hardware, permission_blocker(access_, wanted));
+    add_once(hardware, shortage(counters));
+    return hardware;
+  }
+
+  void add_permission_limits(SourceReport& report) const {
+    if (const auto blocker = permission_blocker(access_, Privilege::own_kernel_mode)) {
+      report.limits.push_back(
+          {"user space of your own processes only: " + blocker->cause, blocker->fix});
+    } else {
+      add_once(report.limits, permission_blocker(access_, Privilege::system_wide));
+    }
+    if (!machine_->is_live() && access_.has_seccomp_filter) {
+      report.limits.push_back({"a seccomp filter is active, and may refuse perf_event_open",
+                               "run 'bytelane doctor' on the machine itself to find out"});
+    }
+  }
+
+  void describe_controllers(SourceReport& report, const Plan& plan) const {
+    const ControllerTable& table = *controller_table_for(machine_->cpu());
+    const auto channels = std::ranges::count_if(
+        plan.dram, [](const DramRowPlan& row) { return row.place.channel.has_value(); });
+    report.detail = fmt::format("{}: {} channels, {} rank events (table checked: {})", table.name,
+                                channels, table.ranks ? "with" : "no", table.checked);
+    if (const auto reason = shortage(dram_plan(DramDetail::rank).counters.size())) {
+      report.limits.push_back({"with --by rank, " + reason->cause, reason->fix});
+    }
+  }
+
+  // Some hypervisors offer a PMU that opens and then stands still.
+  [[nodiscard]] std::optional<Reason> why_cycles_do_not_count() const {
+    CounterSet counters = open(own_plan("cycles"));
+    if (!counters.counts_anything()) return counters.first_refusal();
+    counters.start();
+    const Snapshot before = counters.snapshot();
+    while (kernel_->now() - before.time < std::chrono::milliseconds(2)) {
+    }
+    const Plan& plan = counters.plan();
+    const Reading cycles = sum_counters(plan, window_between(plan, before, counters.snapshot()),
+                                        plan.events.front().counters);
+    if (cycles.value > 0) return std::nullopt;
+    return cycles.missing.value_or(Reason{"the cycle counter opens but stays at zero",
+                                          "the hypervisor or the firmware keeps the PMU off"});
+  }
+
+  [[nodiscard]] bool register_is_offered() const {
+    Plan plan = own_plan("cycles");
+    for (auto& counter : plan.counters) {
+      if (machine_->cpu().is_arm64) counter.code.config1 |= arm64_user_access_request;
+    }
+    CounterSet counters = open(plan);
+    counters.start();
+    return counters.readable_in_user_space();
+  }
+
+  [[nodiscard]] std::optional<Reason> user_read_switch() const {
+    if (machine_->cpu().vendor == arm_vendor && !machine_->cpu().is_arm64) {
+      return Reason{"32-bit ARM kernels offer no user-space reads through perf",
+                    "counting still works, through system calls"};
+    }
+    if (machine_->read_int("/proc/sys/kernel/perf_user_access") == 0) {
+      return Reason{"kernel.perf_user_access is 0", "sudo sysctl kernel.perf_user_access=1"};
+    }
+    for (const auto& pmu : machine_->core_pmus()) {
+      const std::string path = Machine::pmu_path(pmu.name) + "/rdpmc";
+      if (machine_->read_int(path) == 0) return Reason{path + " is 0", "echo 1 | sudo tee " + path};
+    }
+    return std::nullopt;
+  }
+
+  Kernel* kernel_;
+  const Machine* machine_;
+  Access access_;
+  bool call_works_ = false;
+  std::optional<Reason> call_blocked_;
+};
+
+}  // namespace
+
+DoctorReport diagnose(Kernel& kernel, const Machine& machine) {
+  Doctor doctor(kernel, machine);
+  const SourceReport core = doctor.core_counters();
+  return {.cpu = describe(machine.cpu()),
+          .kernel_release = machine.read("/proc/sys/kernel/osrelease").value_or(""),
+          .under_hypervisor = machine.cpu().under_hypervisor,
+          .probed = machine.is_live(),
+          .assumed_ordinary_user = !doctor.access().known_user,
+          .sources = {core, doctor.memory_controllers(), doctor.user_space_reads(core),
+                      doctor.software_events()}};
+}
+
+}  // namespace bytelane

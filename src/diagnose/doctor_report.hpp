@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/errors.hpp"
+
+namespace bytelane {
+
+struct SourceReport {
+  std::string name;              // "core_counters"
+  std::string title;             // "Core counters"
+  std::string detail;            // what is there, if it works
+  std::vector<Reason> blockers;  // deepest first; none = it works
+  std::vector<Reason> limits;    // what does not work although the source does
+};
+
+struct DoctorReport {
+  std::string cpu;
+  std::string kernel_release;
+  bool under_hypervisor = false;
+  bool probed = false;  // false under a sysroot, where only files can be judged
+  bool assumed_ordinary_user = false;
+  std::vector<SourceReport> sources;
+};
+
+}  // namespace bytelane

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/plan.hpp"
+#include "system/machine.hpp"
+
+namespace bytelane {
+
+enum class DramDetail : std::uint8_t { socket, channel, rank, bank };
+
+struct DramRequest {
+  DramDetail detail = DramDetail::channel;  // channels are counted even for `socket`
+  std::vector<int> ranks;                   // empty = all
+};
+
+// Adds the machine's total, each socket's, each channel's and what `request` asks for below them.
+// Where there is nothing to count, the total alone, with the reason. Throws Error for a bad rank.
+void add_dram_rows(Plan& plan, const Machine& machine, const DramRequest& request);
+
+}  // namespace bytelane

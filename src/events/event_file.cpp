@@ -1,0 +1,123 @@
+#include "events/event_file.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "events/intel_event.hpp"
+#include "system/file.hpp"
+
+namespace bytelane {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t most_file_bytes = 64U << 20U;  // Intel's largest is under 10 MiB
+
+// Empty for anything but a string or a number.
+std::string text_at(const Json& object, const std::string& key) {
+  const auto value = object.find(key);
+  if (value == object.end()) return {};
+  if (value->is_string()) return value->get<std::string>();
+  return value->is_number() ? value->dump() : "";
+}
+
+std::vector<Definition> intel_definitions(const Machine& machine, const Json& events) {
+  const CpuIdentity& cpu = machine.cpu();
+  std::vector<Definition> definitions;
+  for (const auto& event : events) {
+    const std::string name = text_at(event, "EventName");
+    if (name.empty()) continue;  // a metric
+    IntelFields fields;
+    for (const auto& field : event.items()) fields[field.key()] = text_at(event, field.key());
+    try {
+      definitions.push_back(intel_definition(fields));
+    } catch (const Error& error) {
+      throw bad_input("event {}: {}", name, error.what());
+    }
+    if (!cpu.vendor.empty() && cpu.vendor != intel_vendor) {
+      definitions.back().unavailable = {"the event file is Intel's, and this is " + describe(cpu)};
+    }
+  }
+  return definitions;
+}
+
+// The core PMUs whose cores are the file's. Where either does not say, the file is taken on trust.
+std::vector<std::string> arm_pmus_for(const Machine& machine, const Json& file) {
+  const std::string& vendor = machine.cpu().vendor;
+  if (!vendor.empty() && vendor != arm_vendor) return {};
+  const auto wanted = parse_hex(text_at(file, "cpuid"));
+  const auto ids = parse_arm_core_ids(machine.read("/proc/cpuinfo").value_or(""));
+  const auto pmus = machine.core_pmus();
+  if (!wanted || ids.empty() || pmus.empty()) return {""};
+  std::vector<std::string> names;
+  for (const auto& pmu : pmus) {
+    const auto fits = [&](const auto& id) { return id.second == *wanted && pmu.serves(id.first); };
+    if (std::ranges::any_of(ids, fits)) names.push_back(pmu.name);
+  }
+  return names;
+}
+
+std::vector<Definition> arm_definitions(const Machine& machine, const Json& file) {
+  const auto pmus = arm_pmus_for(machine, file);
+  std::vector<Definition> definitions;
+  for (const auto& event : file.at("events")) {
+    Definition definition{text_at(event, "name"), text_at(event, "description")};
+    if (definition.name.empty()) continue;  // Arm leaves some unnamed; rNN reaches them
+    const auto code = parse_unsigned(text_at(event, "code"));
+    if (!code && event.contains("code")) {
+      throw bad_input("event {}: its code is not a number", definition.name);
+    }
+    if (!code) continue;  // a trace signal, which no counter can count
+    definition.terms = {number_term("config", *code)};
+    for (const auto& pmu : pmus) {
+      definition.pmu = pmu;
+      definitions.push_back(definition);
+    }
+    if (pmus.empty()) {
+      definition.unavailable = {fmt::format("the event file is for Arm's {}, and this is {}",
+                                            text_at(file, "cpu"), describe(machine.cpu()))};
+      definitions.push_back(definition);
+    }
+  }
+  return definitions;
+}
+
+std::vector<Definition> definitions_in(const Machine& machine, const Json& file) {
+  const auto has_list = [&](const char* key) { return file.contains(key) && file[key].is_array(); };
+  if (file.is_array()) return intel_definitions(machine, file);  // Intel's layout until 2022
+  if (has_list("Events")) return intel_definitions(machine, file["Events"]);
+  if (has_list("events")) return arm_definitions(machine, file);
+  return {};
+}
+
+}  // namespace
+
+std::vector<Definition> parse_event_file(const Machine& machine, std::string_view text,
+                                         const std::string& origin) {
+  if (trim(text).empty()) throw bad_input("{} is empty", origin);
+  if (trim(text).starts_with('<')) {
+    throw bad_input("{} is a web page, not JSON: download the raw file", origin);
+  }
+  try {
+    auto definitions = definitions_in(machine, Json::parse(text, nullptr, true, true));
+    if (!definitions.empty()) return definitions;
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw bad_input("{} is not valid JSON: {}", origin,
+                    trim(message.substr(message.find(']') + 1, 200)));
+  } catch (const Error& error) {
+    throw bad_input("{}: {}", origin, error.what());
+  }
+  throw bad_input(
+      "{} holds no events: expected Intel's \"Events\" with EventName, or Arm's \"events\" with "
+      "name and code",
+      origin);
+}
+
+std::vector<Definition> load_event_file(const Machine& machine, const std::string& path) {
+  return parse_event_file(machine, read_user_text(path, most_file_bytes), path);
+}
+
+}  // namespace bytelane

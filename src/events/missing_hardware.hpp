@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "base/errors.hpp"
+#include "system/machine.hpp"
+
+// Why the kernel offers no PMU, from its files alone. Deepest cause first; empty if it offers one.
+namespace bytelane {
+
+[[nodiscard]] std::vector<Reason> why_no_core_pmu(const Machine& machine);
+// Also not empty where the PMUs exist but no table says how to read them.
+[[nodiscard]] std::vector<Reason> why_no_memory_controllers(const Machine& machine);
+
+}  // namespace bytelane

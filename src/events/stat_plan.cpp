@@ -1,0 +1,97 @@
+#include "events/stat_plan.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "events/dram_plan.hpp"
+
+namespace bytelane {
+namespace {
+
+struct KnownRatio {
+  std::string_view name;
+  std::string_view numerator;
+  std::string_view denominator;
+  bool is_share;
+};
+
+constexpr auto known_ratios = std::to_array<KnownRatio>({
+    {"ipc", "instructions", "cycles", false},
+    {"miss_rate", "branch-misses", "branches", true},
+    {"miss_rate", "cache-misses", "cache-references", true},
+    {"miss_rate", "L1-dcache-load-misses", "L1-dcache-loads", true},
+    {"miss_rate", "LLC-load-misses", "LLC-loads", true},
+    {"miss_rate", "dTLB-load-misses", "dTLB-loads", true},
+});
+
+// `specs` has one entry for each of the plan's event rows.
+void add_known_ratios(Plan& plan, const std::vector<EventSpec>& specs) {
+  const auto is = [&](std::size_t row, std::string_view name) {
+    const auto generic = find_generic_event(specs[row].name);
+    return generic && generic->name == name;
+  };
+  for (const auto& ratio : known_ratios) {
+    for (std::size_t above = 0; above < specs.size(); ++above) {
+      if (!is(above, ratio.numerator)) continue;
+      for (std::size_t below = 0; below < specs.size(); ++below) {
+        if (!is(below, ratio.denominator) || specs[below].modifiers != specs[above].modifiers) {
+          continue;
+        }
+        plan.ratios.push_back({std::string(ratio.name), above, below, ratio.is_share});
+        break;
+      }
+    }
+  }
+}
+
+void add_levels(Plan& plan, const Resolver& resolver, const Target& target) {
+  const Machine& machine = resolver.machine();
+  // On whole CPUs the task clock would pass idle time off as work.
+  const bool whole_cpus = target.scope == Scope::cpus || target.scope == Scope::machine;
+  for (const char* name : {whole_cpus ? "cpu-clock" : "task-clock", "context-switches",
+                           "cpu-migrations", "page-faults"}) {
+    add_event_group(plan, machine, target, {resolver.resolve(name)}, "Time and faults");
+  }
+  // A pair is one group, so that its quotient is sound under multiplexing.
+  const auto add_pair = [&](const char* level, ResolvedEvent below, ResolvedEvent above,
+                            const char* ratio) {
+    add_event_group(plan, machine, target, {std::move(below), std::move(above)}, level);
+    plan.ratios.push_back(
+        {ratio, plan.events.size() - 1, plan.events.size() - 2, std::string_view(ratio) != "ipc"});
+  };
+  add_pair("Core", resolver.resolve("cycles"), resolver.resolve("instructions"), "ipc");
+  add_pair("L1 data cache", resolver.resolve("L1-dcache-loads"),
+           resolver.resolve("L1-dcache-load-misses"), "miss_rate");
+  add_pair("L2 cache", resolver.resolve_role("l2_requests", "L2 requests"),
+           resolver.resolve_role("l2_misses", "L2 misses"), "miss_rate");
+  add_pair("Last-level cache", resolver.resolve_role("llc_references", "LLC references"),
+           resolver.resolve_role("llc_misses", "LLC misses"), "miss_rate");
+  add_dram_rows(plan, machine, {});
+}
+
+}  // namespace
+
+Plan plan_stat(const Resolver& resolver, const Target& target,
+               const std::vector<EventGroup>& groups) {
+  const Machine& machine = resolver.machine();
+  for (const int cpu : target.cpus) {
+    if (std::ranges::binary_search(machine.online_cpus(), cpu)) continue;
+    throw bad_input("CPU {} is not online: this machine has {}", cpu,
+                    format_number_list(machine.online_cpus()));
+  }
+  Plan plan;
+  if (groups.empty()) add_levels(plan, resolver, target);
+  std::vector<EventSpec> specs;
+  for (const auto& group : groups) {
+    std::vector<ResolvedEvent> events;
+    for (const auto& spec : group) {
+      events.push_back(resolver.resolve(spec));
+      specs.push_back(spec);
+    }
+    add_event_group(plan, machine, target, events);
+  }
+  add_known_ratios(plan, specs);
+  return plan;
+}
+
+}  // namespace bytelane

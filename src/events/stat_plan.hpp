@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/plan.hpp"
+#include "events/resolver.hpp"
+#include "events/target.hpp"
+
+namespace bytelane {
+
+// With no events, what the machine has at each level from time and faults down to DRAM.
+// Throws Error for an unknown event or CPU.
+[[nodiscard]] Plan plan_stat(const Resolver& resolver, const Target& target,
+                             const std::vector<EventGroup>& groups);
+
+}  // namespace bytelane

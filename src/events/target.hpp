@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/plan.hpp"
+#include "events/resolver.hpp"
+
+namespace bytelane {
+
+// Whose core and software events are counted. Uncore events always count whole sockets.
+struct Target {
+  Scope scope = Scope::command;
+  // The CPUs to count on, or for threads the CPUs they are pinned to. Empty = all online.
+  std::vector<int> cpus;
+};
+
+// The CPUs to open an uncore PMU on: one for each of its instances on the target's sockets.
+[[nodiscard]] std::vector<int> uncore_cpus(const Machine& machine, const Pmu& pmu,
+                                           const Target& target);
+
+// Adds a row and its counters for each event. Those on one PMU and CPU are scheduled together.
+void add_event_group(Plan& plan, const Machine& machine, const Target& target,
+                     const std::vector<ResolvedEvent>& events, const std::string& level = {});
+
+}  // namespace bytelane

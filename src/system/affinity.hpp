@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+namespace bytelane {
+
+// The CPUs that the calling thread may use: in a container, fewer than are online.
+[[nodiscard]] std::vector<int> allowed_cpus();
+
+// Keeps the calling thread on one CPU while it lives.
+class CpuPin {
+ public:
+  explicit CpuPin(int cpu);
+  CpuPin(const CpuPin&) = delete;
+  CpuPin& operator=(const CpuPin&) = delete;
+  ~CpuPin();
+
+ private:
+  std::vector<int> allowed_before_;
+};
+
+}  // namespace bytelane

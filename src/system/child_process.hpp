@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bytelane/error.hpp"
+#include "system/file.hpp"
+#include "system/kernel.hpp"
+#include "system/signal_scope.hpp"
+
+namespace bytelane {
+
+// A command that could not be executed.
+class LaunchError : public Error {
+ public:
+  LaunchError(const std::string& program, int error);
+  // As a shell's: 127 if it was not found, else 126.
+  [[nodiscard]] int exit_status() const noexcept { return exit_status_; }
+
+ private:
+  int exit_status_;
+};
+
+// A command that is forked at once but executed only by start(), so that counters can be attached.
+class ChildProcess {
+ public:
+  ChildProcess(std::vector<std::string> command, const SignalScope& signals);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  // Waits for a started command; one that was not started never runs.
+  ~ChildProcess();
+
+  [[nodiscard]] int id() const { return id_; }
+  void start();
+  // Passes on a signal that the command does not have already.
+  void forward(const Signal& signal) const;
+  // The exit status, or 128 + the signal that ended it; none while it runs.
+  [[nodiscard]] std::optional<int> status();
+
+ private:
+  std::string program_;
+  int id_ = -1;
+  FileDescriptor gate_;  // one byte out lets it go; errno comes back if exec fails
+  std::optional<int> status_;
+};
+
+}  // namespace bytelane

@@ -1,0 +1,56 @@
+#include "system/cpu_identity.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/numbers.hpp"
+#include "base/text.hpp"
+
+namespace bytelane {
+
+CpuIdentity parse_cpu_identity(std::string_view cpuinfo) {
+  const auto value = [&](std::string_view key) { return keyed_value(cpuinfo, key).value_or(""); };
+  const auto flags = words(value("flags"));
+  CpuIdentity cpu{
+      .vendor = std::string(value("vendor_id")),
+      .name = std::string(value("model name")),
+      .family = parse_int(value("cpu family")).value_or(-1),
+      .model = parse_int(value("model")).value_or(-1),
+      .stepping = parse_int(value("stepping")).value_or(-1),
+      .under_hypervisor = std::ranges::count(flags, "hypervisor") > 0,
+  };
+  if (const auto implementer = value("CPU implementer"); !implementer.empty()) {
+    cpu.vendor = arm_vendor;
+    cpu.is_arm64 = value("CPU architecture") != "7";  // a 32-bit kernel says 7 on ARMv8 too
+    if (cpu.name.empty()) {
+      cpu.name = fmt::format("Arm CPU (implementer {}, part {})", implementer, value("CPU part"));
+    }
+  }
+  return cpu;
+}
+
+std::map<int, std::uint64_t> parse_arm_core_ids(std::string_view cpuinfo) {
+  std::map<int, std::uint64_t> ids;
+  int cpu = 0;
+  std::uint64_t implementer = 0;
+  for (const auto line : split(cpuinfo, '\n')) {
+    if (const auto number = keyed_value(line, "processor")) {
+      cpu = parse_int(*number).value_or(cpu);
+    } else if (const auto maker = keyed_value(line, "CPU implementer")) {
+      implementer = parse_hex(*maker).value_or(0);
+    } else if (const auto part = keyed_value(line, "CPU part")) {
+      ids[cpu] = (implementer << 12U) | parse_hex(*part).value_or(0);
+    }
+  }
+  return ids;
+}
+
+std::string describe(const CpuIdentity& cpu) {
+  const std::string& name = cpu.name.empty() ? cpu.vendor : cpu.name;
+  if (name.empty()) return "an unidentified CPU";
+  if (cpu.family < 0 || cpu.model < 0) return name;
+  return fmt::format("{} (family {}, model {:#04x})", name, cpu.family, cpu.model);
+}
+
+}  // namespace bytelane

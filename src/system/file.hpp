@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace bytelane {
+
+class FileDescriptor {
+ public:
+  FileDescriptor() = default;
+  explicit FileDescriptor(int number) : number_(number) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~FileDescriptor() { close(); }
+
+  [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] bool is_open() const { return number_ >= 0; }
+  // Returns errno, or 0. A network file system may report a failed write only here.
+  int close() noexcept;
+
+ private:
+  int number_ = -1;
+};
+
+// Reads to the end, or until there are at least `wanted_bytes`. On failure errno says why.
+[[nodiscard]] std::optional<std::string> read_up_to(int descriptor, std::size_t wanted_bytes);
+// Returns errno, or 0.
+[[nodiscard]] int write_all(int descriptor, std::string_view bytes);
+// A text file that a user named, as UTF-8. Throws if it is unreadable or too large.
+[[nodiscard]] std::string read_user_text(const std::string& path, std::size_t most_bytes);
+
+}  // namespace bytelane

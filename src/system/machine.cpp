@@ -1,0 +1,158 @@
+#include "system/machine.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace bytelane {
+namespace {
+
+constexpr std::size_t most_file_bytes = 4U << 20U;
+// The kernel builds /proc/cpuinfo one CPU at a time, which is slow on hundreds of them.
+constexpr std::size_t first_processor_bytes = 4096;
+constexpr auto cpu_directory = "/sys/devices/system/cpu";
+
+bool is_box_number(std::string_view text) {
+  // Arm's PMUs end in a hexadecimal address; "amd_df" must keep its end.
+  return parse_hex(text).has_value() &&
+         text.find_first_of("0123456789") != std::string_view::npos &&
+         (parse_int(text).has_value() || text.size() >= 4);
+}
+
+// Other core PMUs are known by their "cpus" file, which these may lack.
+bool names_core_pmu(std::string_view name) { return name == "cpu" || name.starts_with("armv"); }
+
+}  // namespace
+
+bool Pmu::serves(int cpu) const { return cpus.empty() || std::ranges::binary_search(cpus, cpu); }
+
+std::string_view pmu_family(std::string_view pmu_name) {
+  const auto underscore = pmu_name.rfind('_');
+  const bool numbered =
+      underscore != std::string_view::npos && is_box_number(pmu_name.substr(underscore + 1));
+  return numbered ? pmu_name.substr(0, underscore) : pmu_name;
+}
+
+Machine::Machine(const Kernel& kernel, std::string sysroot)
+    : kernel_(&kernel), sysroot_(std::move(sysroot)) {
+  if (!is_live() && !has_directory("/sys") && !has_directory("/proc")) {
+    throw bad_input("the sysroot {} has neither a sys nor a proc directory", sysroot_);
+  }
+}
+
+std::optional<std::string> Machine::read(const std::string& path) const {
+  const auto content = kernel_->read_file(sysroot_ + path, most_file_bytes);
+  return content ? std::optional(std::string(trim(*content))) : std::nullopt;
+}
+
+std::optional<int> Machine::read_int(const std::string& path) const {
+  return parse_int(read(path).value_or(""));
+}
+
+std::vector<std::string> Machine::list(const std::string& path) const {
+  auto names = kernel_->list_directory(sysroot_ + path).value_or(std::vector<std::string>{});
+  std::ranges::sort(names, natural_less);
+  return names;
+}
+
+bool Machine::has_directory(const std::string& path) const {
+  return kernel_->list_directory(sysroot_ + path).has_value();
+}
+
+const CpuIdentity& Machine::cpu() const {
+  if (!cpu_) {
+    cpu_ = parse_cpu_identity(
+        kernel_->read_file(sysroot_ + "/proc/cpuinfo", first_processor_bytes).value_or(""));
+  }
+  return *cpu_;
+}
+
+const std::vector<int>& Machine::online_cpus() const {
+  if (online_cpus_) return *online_cpus_;
+  auto cpus = read_cpu_list(fmt::format("{}/online", cpu_directory)).value_or(std::vector<int>{});
+  if (cpus.empty()) {
+    const std::string cpuinfo = read("/proc/cpuinfo").value_or("");
+    for (const auto line : split(cpuinfo, '\n')) {
+      const auto cpu = parse_int(keyed_value(line, "processor").value_or(""));
+      if (cpu) cpus.push_back(*cpu);
+    }
+  }
+  if (cpus.empty()) {
+    throw unavailable({fmt::format("cannot read {}{}/online", sysroot_, cpu_directory)});
+  }
+  return online_cpus_.emplace(std::move(cpus));
+}
+
+int Machine::socket_of(int cpu) const {
+  if (const auto known = sockets_.find(cpu); known != sockets_.end()) return known->second;
+  const auto path = fmt::format("{}/cpu{}/topology/physical_package_id", cpu_directory, cpu);
+  const auto socket = read_int(path);
+  if (!socket) {
+    throw unavailable(
+        {fmt::format("cannot tell the socket of CPU {}: cannot read {}{}", cpu, sysroot_, path)});
+  }
+  return sockets_[cpu] = std::max(*socket, 0);  // boards without packages say -1
+}
+
+const std::vector<std::string>& Machine::pmu_names() const {
+  if (!pmu_names_) pmu_names_ = list(pmu_path(""));
+  return *pmu_names_;
+}
+
+const Pmu& Machine::pmu(const std::string& name) const {
+  const auto known = pmus_.find(name);
+  return known != pmus_.end() ? known->second : pmus_[name] = read_pmu(name);
+}
+
+std::vector<Pmu> Machine::core_pmus() const {
+  std::vector<Pmu> cores;
+  for (const auto& name : pmu_names()) {
+    if (name.starts_with("uncore_")) continue;
+    // A kind of core that is wholly offline has an empty list, and is left out.
+    const auto cpus = read(pmu_path(name) + "/cpus");
+    if (cpus ? !cpus->empty() : names_core_pmu(name)) cores.push_back(pmu(name));
+  }
+  return cores;
+}
+
+std::vector<Pmu> Machine::pmus_called(std::string_view name) const {
+  std::vector<Pmu> boxes;
+  for (const auto& candidate : pmu_names()) {
+    if (equal_ignoring_case(candidate, name)) return {pmu(candidate)};
+    if (equal_ignoring_case(pmu_family(candidate), name)) boxes.push_back(pmu(candidate));
+  }
+  return boxes;
+}
+
+std::string Machine::pmu_path(std::string_view name) {
+  return fmt::format("/sys/bus/event_source/devices{}{}", name.empty() ? "" : "/", name);
+}
+
+std::optional<std::vector<int>> Machine::read_cpu_list(const std::string& path) const {
+  const auto text = read(path);
+  if (!text) return std::nullopt;
+  auto cpus = parse_number_list(*text);
+  if (!cpus) throw bad_input("{}{} holds no list of CPUs: '{}'", sysroot_, path, *text);
+  return cpus;
+}
+
+Pmu Machine::read_pmu(const std::string& name) const {
+  const std::string path = pmu_path(name);
+  const auto type = parse_unsigned(read(path + "/type").value_or(""));
+  if (!type || *type > std::numeric_limits<std::uint32_t>::max()) {
+    throw bad_input("{}{}/type holds no PMU type", sysroot_, path);
+  }
+  Pmu found{.name = name, .type = static_cast<std::uint32_t>(*type)};
+  if (auto cpus = read_cpu_list(path + "/cpus"); cpus || names_core_pmu(name)) {
+    found.kind = PmuKind::core;
+    found.cpus = std::move(cpus).value_or(std::vector<int>{});
+  } else if (auto mask = read_cpu_list(path + "/cpumask"); mask || name.starts_with("uncore_")) {
+    found.kind = PmuKind::uncore;
+    found.cpus = std::move(mask).value_or(std::vector<int>{});
+  }
+  return found;
+}
+
+}  // namespace bytelane

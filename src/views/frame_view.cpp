@@ -1,0 +1,56 @@
+#include "views/frame_view.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace bytelane {
+namespace {
+
+std::string findings_text(const Style& style, const std::vector<Finding>& findings) {
+  std::string text = findings.empty() ? "" : "\n";
+  for (const auto& finding : findings) {
+    const std::string lead = finding.severity == Severity::note ? "note: " : "warning: ";
+    text += paragraph(style, lead, fmt::format("{}: {}", finding.where, finding.evidence));
+    if (!finding.advice.empty()) text += paragraph(style, " fix: ", finding.advice);
+  }
+  return text;
+}
+
+std::string summary_heading(const Style& style, const Frame& frame, const FrameLayout& layout) {
+  std::string heading =
+      fmt::format("{}, {}", printable(layout.subject), format_seconds(frame.seconds));
+  if (frame.runs > 1) heading += fmt::format(" (mean of {} runs)", frame.runs);
+  return paint(style, Tone::heading, heading) + "\n";
+}
+
+}  // namespace
+
+std::string FrameView::render(const Frame& frame) {
+  const bool is_first = std::exchange(is_first_, false);
+  if (style_.format == Format::json) return frame_json(frame);
+  if (style_.format == Format::csv) return frame_csv(frame, is_first);
+
+  const bool has_dram = std::ranges::any_of(
+      frame.dram, [](const DramRow& row) { return row.read.value || row.write.value; });
+  std::string text;
+  if (frame.is_summary) {
+    text = "\n" + summary_heading(style_, frame, layout_) + "\n";
+  } else if (frame.events.empty()) {
+    text = fmt::format("{}At {:.3f} s\n", is_first ? "" : "\n", frame.end_seconds);
+  }
+  if (!frame.events.empty()) text += event_table(style_, frame, layout_, is_first);
+  if (frame.events.empty() || has_dram) {
+    if (!frame.events.empty()) {
+      text += paint(style_, Tone::heading, "DRAM") + " (whole machine, every program's traffic)\n";
+    }
+    text += dram_table(style_, frame, layout_);
+  } else if (!frame.dram.empty() && frame.is_summary) {
+    text += paint(style_, Tone::faint, "DRAM: not measured") + "\n";
+  }
+  return text + findings_text(style_, frame.findings);
+}
+
+}  // namespace bytelane

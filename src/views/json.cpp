@@ -1,0 +1,79 @@
+#include "views/json.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "base/text.hpp"
+
+namespace bytelane {
+namespace {
+
+std::string csv_cell(const Json& value) {
+  if (value.is_null()) return {};
+  if (!value.is_string()) return value.dump();
+  std::string text = printable(value.get<std::string>());
+  // A spreadsheet would run these as formulas.
+  if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + "\"";
+}
+
+}  // namespace
+
+Json document(std::string_view type) { return {{"schema", 1}, {"type", type}}; }
+
+std::string json_line(const Json& document) {
+  return document.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json whole_or_null(const std::optional<double>& value) {
+  if (!value) return {};
+  return std::abs(*value) < 0x1p62 ? Json(std::llround(*value)) : Json(*value);
+}
+
+const char* name_of(Scope scope) {
+  static constexpr std::array names{"command", "cgroup", "cpus", "socket", "machine"};
+  return names.at(static_cast<std::size_t>(scope));
+}
+
+void add_place(Json& row, const DramPlace& place) {
+  row["socket"] = or_null(place.socket);
+  row["channel"] = or_null(place.channel);
+  row["rank"] = or_null(place.rank);
+  row["bank"] = or_null(place.bank);
+}
+
+void add_code(Json& row, const std::optional<EventCode>& code) {
+  const auto hex = [&](std::uint64_t EventCode::*word) {
+    return code ? Json(fmt::format("{:#x}", (*code).*word)) : Json();
+  };
+  row["type"] = code ? Json(code->type) : Json();
+  row["config"] = hex(&EventCode::config);
+  row["config1"] = hex(&EventCode::config1);
+  row["config2"] = hex(&EventCode::config2);
+}
+
+std::string csv_heading(std::string_view columns) {
+  return fmt::format("{}\n", fmt::join(words(columns), ","));
+}
+
+std::string csv_rows(std::string_view columns, const Json& rows, const Json& shared_fields) {
+  const auto keys = words(columns);
+  std::string text;
+  for (const auto& row : rows) {
+    for (const auto name : keys) {
+      const std::string key(name);
+      const Json& source = row.contains(key) ? row : shared_fields;
+      if (source.contains(key)) text += csv_cell(source[key]);
+      text += ',';
+    }
+    text.back() = '\n';
+  }
+  return text;
+}
+
+}  // namespace bytelane

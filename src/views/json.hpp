@@ -1,0 +1,36 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analysis/plan.hpp"
+
+// What the JSON and CSV forms of all results share.
+namespace bytelane {
+
+using Json = nlohmann::ordered_json;
+
+[[nodiscard]] Json document(std::string_view type);
+[[nodiscard]] std::string json_line(const Json& document);
+
+template <typename Value>
+[[nodiscard]] Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+[[nodiscard]] Json text_or_null(const std::string& text);
+// Counts and bytes are whole numbers, though scaling makes fractions of them.
+[[nodiscard]] Json whole_or_null(const std::optional<double>& value);
+[[nodiscard]] const char* name_of(Scope scope);
+void add_place(Json& row, const DramPlace& place);
+// type, config, config1 and config2; null without a code.
+void add_code(Json& row, const std::optional<EventCode>& code);
+
+// `columns` are JSON field names, separated by spaces. A field that a row lacks stays empty.
+[[nodiscard]] std::string csv_heading(std::string_view columns);
+[[nodiscard]] std::string csv_rows(std::string_view columns, const Json& rows,
+                                   const Json& shared_fields = Json::object());
+
+}  // namespace bytelane
