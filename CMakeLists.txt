@@ -21,8 +21,20 @@ target_include_directories(bytelane_internal INTERFACE src)
 target_compile_definitions(bytelane_internal INTERFACE _FILE_OFFSET_BITS=64)
 target_compile_options(bytelane_internal INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers
-  -ffunction-sections -fdata-sections)
+  -ffunction-sections -fdata-sections
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # GCC 12 sees overlaps inside std::string (bug 105329)
 target_link_libraries(bytelane_internal INTERFACE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+
+# With CMAKE_UNITY_BUILD each directory is one translation unit, which builds three times as fast.
+function(bytelane_group_by_directory target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH directory)
+    cmake_path(GET directory FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
 
 foreach(table controllers cores)
   file(READ data/${table}.json ${table}_json)
@@ -49,12 +61,15 @@ else()
   target_sources(bytelane PRIVATE src/events/libpfm_absent.cpp)
 endif()
 
+bytelane_group_by_directory(bytelane)
+
 # The commands are a library of their own, so that tests can run them on a fake kernel.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
 add_library(bytelane_commands STATIC ${command_sources})
 target_compile_definitions(bytelane_commands PRIVATE BYTELANE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bytelane_commands PUBLIC bytelane bytelane_internal PRIVATE CLI11::CLI11)
+bytelane_group_by_directory(bytelane_commands)
 
 add_executable(bytelane_program src/cli/main.cpp)
 set_target_properties(bytelane_program PROPERTIES OUTPUT_NAME bytelane)

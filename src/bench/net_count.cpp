@@ -62,11 +62,10 @@ Series series_of(const Trials& trials, std::span<const std::size_t> counters) {
 
 NetCount summarise(const Series& series) {
   if (series.missing) return {.missing = series.missing};
-  return {
-      .counted = median(series.net),
-      .background = median(series.background),
-      .noise = std::max(interquartile_range(series.net), interquartile_range(series.background)),
-      .running_fraction = series.running_fraction};
+  return {.counted = median(series.net),
+          .background = median(series.background),
+          .noise = interquartile_range(series.net),
+          .running_fraction = series.running_fraction};
 }
 
 Verdict judge(const NetCount& count, double expected) {

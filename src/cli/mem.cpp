@@ -23,9 +23,9 @@ int run_mem(const Arguments& arguments, const Environment& environment) {
   const DramRequest request = request_of(arguments);
   const Machine machine = machine_of(arguments, environment);
   Measurement measurement{
-      .layout = {.subject = "DRAM traffic of the whole machine",
-                 .sockets_only = request.detail == DramDetail::socket,
-                 .chosen_ranks = format_number_list(request.ranks)},
+      .layout = FrameLayout{.subject = "DRAM traffic of the whole machine",
+                            .sockets_only = request.detail == DramDetail::socket,
+                            .chosen_ranks = format_number_list(request.ranks)},
       .schedule = schedule_of(arguments, {.interval = seconds(1), .duration = seconds(10)})};
   if (!arguments.command.empty())
     measurement.layout.subject += " during " + quoted_command(arguments.command);

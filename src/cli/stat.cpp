@@ -39,11 +39,12 @@ int run_stat(const Arguments& arguments, const Environment& environment) {
   }
   const auto [scope, subject] = subject_of(arguments);
   const Machine machine = machine_of(arguments, environment);
-  Measurement measurement{.layout = {.subject = subject, .scope = scope, .sockets_only = true},
-                          .schedule = schedule_of(arguments, {}),
-                          .processes = arguments.number_list("--pid"),
-                          .runs = arguments.integer("--repeat", 1).value_or(1),
-                          .runs_command_unmeasured = true};
+  Measurement measurement{
+      .layout = FrameLayout{.subject = subject, .scope = scope, .sockets_only = true},
+      .schedule = schedule_of(arguments, {}),
+      .processes = arguments.number_list("--pid"),
+      .runs = arguments.integer("--repeat", 1).value_or(1),
+      .runs_command_unmeasured = true};
   if (machine.is_live()) {
     for (const int process : measurement.processes) {
       if (!is_running(machine, process)) throw bad_input("there is no process {}", process);

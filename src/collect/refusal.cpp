@@ -22,6 +22,12 @@ Reason explain_rejection(const Counter& counter, int error) {
   if (error == ENODEV && counter.cpu >= 0) {
     return {fmt::format("{} is not there on CPU {}", counter.pmu, counter.cpu)};
   }
+  // Every kernel has the software events, so it is the cgroup that was not found.
+  if (error == ENOENT && counter.subject == Subject::cgroup && counter.pmu == "software") {
+    return {"the perf_event controller is not active in this cgroup",
+            "enabling any controller wakes it: echo +pids | sudo tee "
+            "/sys/fs/cgroup/cgroup.subtree_control"};
+  }
   if (error == ENOENT || error == EOPNOTSUPP) {
     return {"this CPU or kernel does not support the event"};
   }

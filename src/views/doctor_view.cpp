@@ -7,7 +7,7 @@
 namespace bytelane {
 namespace {
 
-constexpr std::string_view csv_columns = "name available cause fix";
+constexpr std::string_view doctor_columns = "name available cause fix";
 
 Json reasons_json(const std::vector<Reason>& reasons) {
   Json rows = Json::array();
@@ -44,11 +44,11 @@ Json doctor_document(const DoctorReport& report) {
 
 // A row for each blocker.
 std::string doctor_csv(const DoctorReport& report) {
-  std::string text = csv_heading(csv_columns);
+  std::string text = csv_heading(doctor_columns);
   for (const auto& source : report.sources) {
     const Json json = source_json(source);
-    text += csv_rows(csv_columns, source.blockers.empty() ? Json::array({json}) : json["blockers"],
-                     json);
+    text += csv_rows(doctor_columns,
+                     source.blockers.empty() ? Json::array({json}) : json["blockers"], json);
   }
   return text;
 }

@@ -6,7 +6,7 @@
 namespace bytelane {
 namespace {
 
-constexpr std::string_view csv_columns =
+constexpr std::string_view frame_columns =
     "type time_seconds seconds kind name value unit mode socket channel rank bank read_bytes "
     "write_bytes read_bytes_per_second write_bytes_per_second bytes_per_second status "
     "running_fraction spread method scope partial unavailable code severity where evidence advice";
@@ -96,10 +96,10 @@ std::string frame_json(const Frame& frame) { return json_line(frame_document(fra
 
 std::string frame_csv(const Frame& frame, bool with_heading) {
   Json json = frame_document(frame);
-  std::string text = with_heading ? csv_heading(csv_columns) : "";
+  std::string text = with_heading ? csv_heading(frame_columns) : "";
   for (const char* kind : {"events", "dram", "findings"}) {
     json["kind"] = kind;
-    text += csv_rows(csv_columns, json[kind], json);
+    text += csv_rows(frame_columns, json[kind], json);
   }
   return text;
 }

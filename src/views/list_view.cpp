@@ -9,7 +9,7 @@
 namespace bytelane {
 namespace {
 
-constexpr std::string_view csv_columns =
+constexpr std::string_view list_columns =
     "name pmu type config config1 config2 available unavailable description";
 constexpr std::size_t most_description_bytes = 90;
 
@@ -62,7 +62,7 @@ std::vector<Cell> line_of(std::span<const ListedEvent> boxes) {
 
 std::string render(const Style& style, const std::vector<ListedEvent>& events) {
   if (style.format == Format::csv)
-    return csv_heading(csv_columns) + csv_rows(csv_columns, events_json(events));
+    return csv_heading(list_columns) + csv_rows(list_columns, events_json(events));
   if (style.format == Format::json) {
     Json json = document("list");
     json["events"] = events_json(events);

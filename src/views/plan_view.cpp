@@ -5,7 +5,7 @@
 namespace bytelane {
 namespace {
 
-constexpr std::string_view csv_columns =
+constexpr std::string_view plan_columns =
     "name pmu type config config1 config2 cpu group exclude unavailable";
 
 std::string excluded_modes(const Exclusions& exclude) {
@@ -46,8 +46,8 @@ std::string render(const Style& style, const Plan& plan) {
   const Json json = plan_document(plan);
   if (style.format == Format::json) return json_line(json);
   if (style.format == Format::csv) {
-    return csv_heading(csv_columns) + csv_rows(csv_columns, json["counters"]) +
-           csv_rows(csv_columns, json["unavailable"]);
+    return csv_heading(plan_columns) + csv_rows(plan_columns, json["counters"]) +
+           csv_rows(plan_columns, json["unavailable"]);
   }
   Table table("llrrrrrrl");
   table.add_heading(

@@ -10,7 +10,7 @@
 namespace bytelane {
 namespace {
 
-constexpr std::string_view csv_columns =
+constexpr std::string_view selftest_columns =
     "name event socket channel rank expected counted background noise ratio running_fraction "
     "verdict unavailable";
 
@@ -62,10 +62,10 @@ Json selftest_document(const SelftestResult& result) {
 
 std::string selftest_csv(const SelftestResult& result) {
   const Json json = selftest_document(result);
-  std::string text = csv_heading(csv_columns);
+  std::string text = csv_heading(selftest_columns);
   for (const auto& check : json["checks"]) {
-    text += csv_rows(csv_columns, Json::array({check}));
-    text += csv_rows(csv_columns, check["parts"], {{"name", check["name"]}});
+    text += csv_rows(selftest_columns, Json::array({check}));
+    text += csv_rows(selftest_columns, check["parts"], {{"name", check["name"]}});
   }
   return text;
 }

@@ -1,0 +1,16 @@
+#!/bin/bash
+# Usage: scripts/lint.sh [CPP_FILE...]
+# Checks formatting and shell scripts, then runs clang-tidy on the given files or on all.
+set -euo pipefail
+cd "$(dirname "$(realpath "$0")")/.."
+# shellcheck source=scripts/packages.sh
+. scripts/packages.sh
+
+ours() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+install_missing "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
+ours '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+ours run test .ci/run '*.sh' | xargs -0 shellcheck --external-sources
+cmake --preset lint >/dev/null
+[[ $# -gt 0 ]] || set -- '*.cpp'
+ours "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build/lint --quiet

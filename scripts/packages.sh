@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# The Debian packages that each job needs, and how they get installed. Sourced by run, test and CI.
+# shellcheck disable=SC2034
+
+build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libpfm4-dev)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils)
+rig_packages=(qemu-system-x86 cpio make)
+lint_packages=(clang-format clang-tidy-22 shellcheck git)
+benchmark_packages=(hyperfine jq time linux-perf)
+
+# Usage: install_missing PACKAGE...
+install_missing() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "There is no apt here. If the build fails, install the equivalents of: $*" >&2
+    return 0
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+      missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+
+  if [[ $EUID != 0 ]]; then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing and there is no sudo. As root: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing: ${missing[*]}" >&2
+  # A broken third-party source fails the update, but need not stop the install.
+  "${as_root[@]}" apt-get update -qq >&2 </dev/null || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}

@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+set(BYTELANE_TEST_DATA "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
+  "Vendors' published event files; tests that need them are skipped where they are absent")
+
+# A program with a known load. Never sanitized, which would add faults and threads of its own.
+add_executable(workload programs/workload.cpp)
+target_link_libraries(workload PRIVATE bytelane_internal Threads::Threads)
+target_compile_options(workload PRIVATE -fno-sanitize=all)
+target_link_options(workload PRIVATE -fno-sanitize=all)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+bytelane_group_by_directory(test_support)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC bytelane_commands GTest::gmock_main rapidcheck)
+target_compile_options(test_support PUBLIC -O0)
+target_compile_definitions(test_support PUBLIC
+  BYTELANE_PROGRAM="$<TARGET_FILE:bytelane_program>"
+  BYTELANE_WORKLOAD="$<TARGET_FILE:workload>"
+  BYTELANE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  BYTELANE_BINARY_DIR="${PROJECT_BINARY_DIR}"
+  BYTELANE_TEST_DATA="${BYTELANE_TEST_DATA}"
+  BYTELANE_HAS_LIBPFM=$<BOOL:${BYTELANE_LIBPFM}>)
+
+function(bytelane_add_tests directory)
+  file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+  add_executable(${directory}_tests ${sources})
+  bytelane_group_by_directory(${directory}_tests)
+  target_link_libraries(${directory}_tests PRIVATE test_support)
+  add_dependencies(${directory}_tests bytelane_program workload)
+  gtest_discover_tests(${directory}_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES LABELS ${directory} ENVIRONMENT "RC_PARAMS=seed=1" ${ARGN})
+endfunction()
+
+bytelane_add_tests(unit)
+bytelane_add_tests(commands)
+bytelane_add_tests(host RUN_SERIAL TRUE)
+
+# One boot runs every command of rig/guest.sh; the tests then judge what it captured.
+add_test(NAME rig_boot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/rig/run.sh
+  ${PROJECT_SOURCE_DIR}/build/rig-cache ${PROJECT_BINARY_DIR}/rig-results
+  $<TARGET_FILE:bytelane_program> $<TARGET_FILE:workload>)
+set_tests_properties(rig_boot PROPERTIES
+  FIXTURES_SETUP rig SKIP_RETURN_CODE 77 RUN_SERIAL TRUE LABELS rig)
+bytelane_add_tests(rig FIXTURES_REQUIRED rig)

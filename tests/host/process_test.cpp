@@ -1,0 +1,93 @@
+#include "host/host.hpp"
+
+namespace bytelane::test {
+namespace {
+
+using Process = OnHost;
+
+TEST_F(Process, TheCommandKeepsItsArgumentsStreamsAndStatus) {
+  const Outcome outcome = shell(
+      R"(echo in | bytelane stat -e faults -- sh -c 'cat; printf "<%s>" "$@"; exit 7' sh '[a,b]' '' -- --json)");
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_EQ(outcome.out, "in\n<[a,b]><><--><--json>");
+  EXPECT_THAT(outcome.err, HasSubstr("faults"));
+  EXPECT_EQ(shell("bytelane stat -e faults echo -n --help").out, "--help");
+}
+
+TEST_F(Process, TheCommandStartsAsItWouldWithoutUs) {
+  for (const std::string probe :
+       {"grep -E '^Sig(Blk|Ign)' /proc/self/status", "ls /proc/self/fd", "env -u _"}) {
+    const Outcome outcome =
+        shell(probe + " >a; bytelane stat -o log -- " + probe + " >b; diff a b");
+    EXPECT_EQ(outcome.status, 0) << outcome.out;
+  }
+}
+
+TEST_F(Process, ACommandThatCannotRunIsNamed) {
+  const Outcome missing = shell("PATH=$PWD bytelane stat -- no-such-program");
+  EXPECT_EQ(missing.status, 127);
+  EXPECT_EQ(missing.err, "bytelane: cannot run 'no-such-program': command not found\n");
+  EXPECT_EQ(shell("bytelane stat -- /etc/passwd").status, 126);
+  EXPECT_EQ(shell("bytelane stat -- sh -c 'kill -KILL $$'").status, 137);
+}
+
+TEST_F(Process, SignalsReachTheCommandAndResultsStillPrint) {
+  for (const auto& [name, status] : {std::pair{"TERM", 143}, {"INT", 130}}) {
+    const Outcome outcome =
+        shell(std::string("bytelane stat --json -r 5 -e faults -- sh -c 'kill -") + name +
+              " $PPID; exec sleep 60'; exit $?");
+    EXPECT_EQ(outcome.status, status);
+    EXPECT_EQ(outcome.last()["runs"], 1);
+    EXPECT_GT(number(event_row(outcome.last(), "faults")["value"]), 0);
+  }
+}
+
+TEST_F(Process, CtrlCOnATerminalReachesTheCommandOnce) {
+  if (shell("command -v script").status != 0) GTEST_SKIP() << "script(1) is not installed";
+  const Outcome outcome = shell(R"(
+    echo 'trap "echo caught >>log" INT; touch ready; until [ -s log ]; do sleep 0.05; done; sleep 0.3; exit 9' >job
+    { until [ -e ready ]; do sleep 0.05; done; printf '\003'; until [ -s result ]; do sleep 0.05; done; } |
+      script -qec 'exec bytelane stat --json -o result -e faults -- bash job' /dev/null >/dev/null
+    echo "status $?" | cat log - >&2; cat result)");
+  EXPECT_EQ(outcome.err, "caught\nstatus 9\n");
+  EXPECT_EQ(outcome.last()["type"], "summary");
+}
+
+TEST_F(Process, AClosedPipeEndsQuietly) {
+  for (const std::string command : {"stat -e faults -p $$ -I 1", "list"}) {
+    const Outcome outcome =
+        shell("exec 3> >(:); wait $!; timeout -s KILL 60 bytelane " + command + " >&3");
+    EXPECT_EQ(outcome.status, 0) << command;
+    EXPECT_EQ(outcome.err, "");
+  }
+}
+
+TEST_F(Process, AFullDiskIsAnErrorAndTheCommandStillFinishes) {
+  const Outcome outcome =
+      shell("bytelane stat -I 1 -o /dev/full -- sh -c 'sleep 0.1; echo finished'");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.out, "finished\n");
+  EXPECT_EQ(outcome.err, "bytelane: cannot write /dev/full: No space left on device\n");
+  EXPECT_EQ(shell("bytelane stat -o /dev/full -- sh -c 'exit 5'").status, 5);
+  EXPECT_EQ(shell("bytelane doctor >/dev/full").status, 1);
+}
+
+TEST_F(Process, AFailedStartLeavesEarlierResultsAlone) {
+  EXPECT_EQ(shell("echo old >kept; bytelane stat -o kept -- no-such-program; cat kept").out,
+            "old\n");
+  EXPECT_EQ(shell("seq 9999 >kept; bytelane stat --json -o kept -- true; wc -l <kept").out, "1\n");
+  const Outcome outcome = shell("bytelane stat -o no/such/folder -- echo ran");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.out, "");
+}
+
+TEST_F(Process, ColourIsForTerminalsOnly) {
+  if (shell("command -v script").status != 0) GTEST_SKIP() << "script(1) is not installed";
+  const std::string on_terminal = " TERM=xterm script -qec 'bytelane doctor' /dev/null";
+  EXPECT_THAT(shell("NO_COLOR=" + on_terminal).out, HasSubstr("\x1b["));
+  EXPECT_THAT(shell("NO_COLOR=1" + on_terminal).out, Not(HasSubstr("\x1b")));
+  EXPECT_THAT(shell("bytelane doctor").out, Not(HasSubstr("\x1b")));
+}
+
+}  // namespace
+}  // namespace bytelane::test

@@ -1,0 +1,99 @@
+// Loads whose counts are known:
+//   workload touch PAGES      faults in that many fresh pages
+//   workload loop TURNS       runs a fixed loop
+//   workload pool THREADS MS  starts the threads and prints "ready"; then, for each line of input,
+//                             each thread uses MS of CPU time, and "done" is printed
+//   workload deny COMMAND...  runs COMMAND under a seccomp filter that refuses perf_event_open
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <barrier>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <string_view>
+#include <thread>
+
+namespace {
+
+std::size_t number(const char* text) { return std::strtoul(text, nullptr, 10); }
+
+int touch(std::size_t pages) {
+  const auto page_bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* memory = mmap(nullptr, pages * page_bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return 1;
+  madvise(memory, pages * page_bytes, MADV_NOHUGEPAGE);
+  for (std::size_t page = 0; page < pages; ++page)
+    static_cast<volatile char*>(memory)[page * page_bytes] = 1;
+  return 0;
+}
+
+int loop(std::size_t turns) {
+  for (; turns > 0; --turns) asm volatile("");
+  return 0;
+}
+
+std::size_t thread_milliseconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<std::size_t>((time.tv_sec * 1000) + (time.tv_nsec / 1'000'000));
+}
+
+void say(const char* word) {
+  std::puts(word);
+  std::fflush(stdout);
+}
+
+int pool(std::size_t threads, std::size_t milliseconds) {
+  std::barrier meeting(static_cast<std::ptrdiff_t>(threads) + 1);
+  const auto work = [&] {
+    while (true) {
+      meeting.arrive_and_wait();
+      const std::size_t end = thread_milliseconds() + milliseconds;
+      while (thread_milliseconds() < end) loop(10'000);
+      meeting.arrive_and_wait();
+    }
+  };
+  for (std::size_t thread = 0; thread < threads; ++thread) std::thread(work).detach();
+  say("ready");
+  while (std::getchar() == '\n') {
+    meeting.arrive_and_wait();
+    meeting.arrive_and_wait();
+    say("done");
+  }
+  _exit(0);
+}
+
+int deny(char** command) {
+  std::array<sock_filter, 4> filter{{
+      {BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+      {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_perf_event_open},
+      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | EPERM},
+      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW},
+  }};
+  const sock_fprog program{filter.size(), filter.data()};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
+    return 77;
+  }
+  execvp(command[0], command);
+  return 127;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view kind = argc > 2 ? argv[1] : "";
+  if (kind == "touch") return touch(number(argv[2]));
+  if (kind == "loop") return loop(number(argv[2]));
+  if (kind == "pool" && argc > 3) return pool(number(argv[2]), number(argv[3]));
+  if (kind == "deny") return deny(argv + 2);
+  return 2;
+}

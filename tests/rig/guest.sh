@@ -1,0 +1,53 @@
+# shellcheck shell=dash
+# Runs in the guest. rig_test.cpp judges the captures.
+set -e
+
+as_nobody() { su nobody -c "$*"; }
+set_paranoid() { echo "$1" >/proc/sys/kernel/perf_event_paranoid; }
+
+capture doctor_before_module bytelane doctor --json
+insmod /emulated_imc.ko
+capture doctor bytelane doctor --json
+capture list bytelane list --json unc_m_rd_cas_rank0.allbanks
+capture plan bytelane stat --dry-run --json -e UNC_M_RD_CAS_RANK0.ALLBANKS
+capture types grep . /sys/bus/event_source/devices/uncore_imc_*/type
+capture perf_encoding perf stat -vv -a -e unc_m_rd_cas_rank0.allbanks true
+
+capture channels bytelane mem --json --duration 2
+for box in 0 1 4 5; do
+  for direction in read:3 write:12; do
+    name=uncore_imc_$box.${direction%:*}
+    perf_events="${perf_events:+$perf_events,}uncore_imc_$box/event=4,umask=${direction#*:},name=$name/"
+  done
+done
+capture perf_channels perf stat -a -x, --per-socket -e "$perf_events" sleep 2
+capture channels_table bytelane mem -- sleep 0.5
+capture ranks bytelane mem --json --by rank -- sleep 3
+capture two_ranks bytelane mem --json --by rank --rank 0,4 -- sleep 1
+capture banks bytelane mem --json --by bank --rank 4 -- sleep 3
+capture few_descriptors sh -c 'ulimit -Sn 32; bytelane mem --json --by rank -- sh -c "ulimit -n"'
+capture too_few_descriptors sh -c 'ulimit -n 32; bytelane mem --json --by rank -- sleep 0.3'
+
+capture mixed bytelane stat --json \
+  -e task-clock,cycles,uncore_imc/cas_count_read/,UNC_M_RD_CAS_RANK0.ALLBANKS,uncore_imc_0/r304/:u \
+  -- sleep 1
+capture one_socket bytelane stat --json -C 1 -e uncore_imc/cas_count_read/ --duration 1
+capture large_group bytelane stat --json --duration 1 \
+  -e '{uncore_imc_0/r10b0/,uncore_imc_0/r10b1/,uncore_imc_0/r10b4/,uncore_imc_0/r10b5/,uncore_imc_0/r10b8/}'
+capture tracepoint bytelane stat --json -e sched:sched_process_exec -- sh -c '/bin/true; /bin/true; :'
+capture selftest bytelane selftest --json
+
+mkdir /sys/fs/cgroup/busy /sys/fs/cgroup/empty
+capture dormant_cgroup bytelane stat --json -G busy -e page-faults -- true
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+in_cgroup='echo $$ >/sys/fs/cgroup/busy/cgroup.procs; exec workload touch 5000'
+capture cgroup bytelane stat --json -G busy -e page-faults -- sh -c "$in_cgroup"
+capture other_cgroup bytelane stat --json -G empty -e page-faults -- sh -c "$in_cgroup"
+
+for level in 3 2 0; do
+  set_paranoid $level
+  capture nobody_doctor_$level as_nobody bytelane doctor --json
+  capture nobody_mem_$level as_nobody bytelane mem --json --duration 0.2
+  capture nobody_stat_$level as_nobody bytelane stat --json -e task-clock,faults,cs -- true
+done
+capture nobody_other_process as_nobody bytelane stat --json -p 1 -e faults --duration 0.1
