@@ -11,7 +11,7 @@ PointerChain::PointerChain(std::size_t links, std::size_t stride_bytes)
     : links_(links),
       stride_bytes_(stride_bytes),
       memory_(links * stride_bytes, PageSize::huge_if_granted),  // page walks are reads too
-      position_(link(0)) {
+      position_(memory_.data()) {
   for (std::size_t index = 0; index < links; ++index)
     *link(index) = static_cast<void*>(link(index));
   // Sattolo's shuffle always gives a single cycle. Seeded by the size, so that runs compare.

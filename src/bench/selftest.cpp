@@ -125,8 +125,8 @@ class Selftest {
         }
       }
     }
-    std::ranges::stable_sort(check.parts, {}, [](const CheckPart& part) {
-      return std::tie(part.place.socket, part.place.channel);
+    std::ranges::sort(check.parts, {}, [](const CheckPart& part) {
+      return std::tie(part.place.socket, part.place.channel, part.place.rank);
     });
     return concluded(std::move(check), total);
   }

@@ -26,7 +26,7 @@ class Runner {
   }
 
  private:
-  CounterSet open_counters(const std::optional<ChildProcess>& child) const {
+  [[nodiscard]] CounterSet open_counters(const std::optional<ChildProcess>& child) const {
     Kernel& kernel = *environment_.kernel;
     if (!measurement_->processes.empty()) {
       return attach_to_processes(kernel, *machine_, measurement_->plan, measurement_->processes);

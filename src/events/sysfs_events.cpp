@@ -85,14 +85,15 @@ std::optional<Field> find_field(const Machine& machine, const Pmu& pmu, const st
   return field;
 }
 
-EventCode encode(const Machine& machine, const Pmu& pmu, std::vector<Term> terms) {
-  // Whole words go first, so that they do not wipe out the fields inside them.
-  std::ranges::stable_partition(terms,
-                                [](const Term& term) { return whole_word(term.key).has_value(); });
+EventCode encode(const Machine& machine, const Pmu& pmu, const std::vector<Term>& terms) {
   EventCode code{.type = pmu.type};
-  for (auto term = terms.begin(); term != terms.end(); ++term) {
-    const bool replaced = std::ranges::count(term + 1, terms.end(), term->key, &Term::key) > 0;
-    if (!replaced && term->key != "period") apply(machine, pmu, *term, code);
+  // Whole words go first, so that they do not wipe out the fields inside them.
+  for (const bool whole_words : {true, false}) {
+    for (auto term = terms.begin(); term != terms.end(); ++term) {
+      const bool replaced = std::ranges::count(term + 1, terms.end(), term->key, &Term::key) > 0;
+      if (replaced || term->key == "period") continue;
+      if (whole_word(term->key).has_value() == whole_words) apply(machine, pmu, *term, code);
+    }
   }
   return code;
 }

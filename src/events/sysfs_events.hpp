@@ -26,7 +26,8 @@ struct Field {
 [[nodiscard]] std::optional<Field> find_field(const Machine& machine, const Pmu& pmu,
                                               const std::string& key);
 // A later term replaces an earlier one with its key. Throws if a term is unknown or too large.
-[[nodiscard]] EventCode encode(const Machine& machine, const Pmu& pmu, std::vector<Term> terms);
+[[nodiscard]] EventCode encode(const Machine& machine, const Pmu& pmu,
+                               const std::vector<Term>& terms);
 
 struct Alias {
   std::vector<Term> terms;

@@ -95,16 +95,16 @@ std::string reasons_text(const Style& style, const SelftestResult& result,
   std::string text;
   std::vector<std::string> told = already_told;
   for (const auto& check : result.checks) {
-    const auto& reason = check.count.missing;
-    if (!reason || std::ranges::count(told, reason->cause) > 0) continue;
-    told.push_back(reason->cause);
+    const Reason reason = check.count.missing.value_or(Reason{});
+    if (reason.cause.empty() || std::ranges::count(told, reason.cause) > 0) continue;
+    told.push_back(reason.cause);
     std::vector<std::string> titles;
     for (const auto& other : result.checks) {
       if (other.count.missing == reason) titles.push_back(other.title);
     }
     text +=
-        paragraph(style, "note: ", fmt::format("{}: {}", fmt::join(titles, ", "), reason->cause));
-    if (!reason->fix.empty()) text += paragraph(style, " fix: ", reason->fix);
+        paragraph(style, "note: ", fmt::format("{}: {}", fmt::join(titles, ", "), reason.cause));
+    if (!reason.fix.empty()) text += paragraph(style, " fix: ", reason.fix);
   }
   return text;
 }

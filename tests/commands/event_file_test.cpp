@@ -8,7 +8,7 @@ namespace {
 
 class EventFile : public OnFakeKernel {
  public:
-  std::string option_for(const std::string& content) {
+  [[nodiscard]] std::string option_for(const std::string& content) const {
     return "--event-file " + directory.write("events.json", content);
   }
   TemporaryDirectory directory;

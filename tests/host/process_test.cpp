@@ -17,8 +17,8 @@ TEST_F(Process, TheCommandKeepsItsArgumentsStreamsAndStatus) {
 TEST_F(Process, TheCommandStartsAsItWouldWithoutUs) {
   for (const std::string probe :
        {"grep -E '^Sig(Blk|Ign)' /proc/self/status", "ls /proc/self/fd", "env -u _"}) {
-    const Outcome outcome =
-        shell(probe + " >a; bytelane stat -o log -- " + probe + " >b; diff a b");
+    const Outcome outcome = shell("probe() { \"$@\" " + probe +
+                                  "; }; probe >a; probe bytelane stat -o log -- >b; diff a b");
     EXPECT_EQ(outcome.status, 0) << outcome.out;
   }
 }

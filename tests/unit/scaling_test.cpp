@@ -61,7 +61,7 @@ RC_GTEST_PROP(Scaling, ASteadyRateIsRecoveredWhateverTheSharesAndTheStart, ()) {
   std::vector<RawValue> totals{start};
   for (std::uint64_t interval = 0, last = any_below(8); interval <= last; ++interval) {
     const std::uint64_t running_ns =
-        any_below(3) * any_below(1ULL << 40U) + (interval == 0 ? 1 : 0);
+        (any_below(3) * any_below(1ULL << 40U)) + (interval == 0 ? 1 : 0);
     RawValue next = totals.back();
     next.count += per_nanosecond * running_ns;
     next.running_ns += running_ns;

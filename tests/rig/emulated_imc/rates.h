@@ -16,7 +16,7 @@
 static inline unsigned emulated_channel_weight(unsigned socket, unsigned box) {
   if (socket > 1 || (box != 0 && box != 1 && box != 4 && box != 5)) return 0;
   if (socket == 1 && box == 5) return 0;
-  return 4 + box + 6 * socket;
+  return 4 + box + (6 * socket);
 }
 
 static inline unsigned emulated_rank_weight(unsigned rank) {
@@ -27,7 +27,7 @@ static inline unsigned emulated_rank_weight(unsigned rank) {
 static inline unsigned emulated_banks_weight(unsigned umask) {
   unsigned weight = 0;
   for (unsigned bank = 0; bank < 16; ++bank) {
-    if (umask == bank || umask == 0x10 || umask == 0x11 + bank / 4) weight += 1 + bank;
+    if (umask == bank || umask == 0x10 || umask == 0x11 + (bank / 4)) weight += 1 + bank;
   }
   return weight;
 }
