@@ -51,12 +51,26 @@ std::vector<Finding> gaps(const Frame& frame) {
       add(row.total.missing, describe(row.place));
   }
   std::vector<Finding> findings;
-  findings.reserve(names_by_reason.size());
+
   for (const auto& [reason, names] : names_by_reason) {
     findings.push_back({.code = "not_measured",
                         .where = name_some(names),
                         .evidence = reason.cause,
                         .advice = reason.fix});
+  }
+  std::vector<std::string> unscaled;
+  for (const auto& row : frame.events) {
+    const Reading& reading = row.reading;
+    if (reading.value && reading.method == Method::counted && reading.running_fraction < 1)
+      unscaled.push_back(row.name);
+  }
+  if (!unscaled.empty()) {
+    findings.push_back({.code = "not_scaled",
+                        .where = name_some(unscaled),
+                        .evidence = "it counts only on some of the cores, so time on the others "
+                                    "cannot be told from multiplexing and is not made up for",
+                        .advice = "pin the command to those cores with taskset; if time is still "
+                                  "missing, ask for fewer events"});
   }
   return findings;
 }

@@ -23,7 +23,9 @@ EventRow event_row(const Plan& plan, const Window& window, const EventRowPlan& p
                .mode = mode_of(plan, planned),
                .reading = sum_counters(plan, window, planned.counters)};
   if (planned.unavailable) row.reading.missing = planned.unavailable;
-  if (planned.partial && row.reading.value) {
+  // Threads that never left the cores that have the event lost nothing.
+  const bool missed_nothing = planned.scope == Scope::command && row.reading.running_fraction == 1;
+  if (planned.partial && row.reading.value && !missed_nothing) {
     row.reading.partial = true;
     if (!row.reading.missing) row.reading.missing = {"some cores do not have this event"};
   }
@@ -76,7 +78,7 @@ DramRow dram_row(const Plan& plan, const Window& window, const DramRowPlan& plan
   if (planned.partial && row.total.value) row.total.partial = true;
   if (row.total.value > 0) {
     row.status = Status::ok;
-  } else if (row.total.value && !row.total.missing) {
+  } else if (row.total.value && !row.total.partial) {
     row.status = Status::idle;
   }
   return row;

@@ -10,6 +10,11 @@ std::optional<Reason> what_is_missing(const Counter& counter, const Tally& tally
       return Reason{"the counter could not be read"};
     case Fault::stopped:
       return Reason{"the counter stopped, as it does when its CPU goes offline"};
+    case Fault::detached:
+      return Reason{
+          "the kernel stops counting a program that gains privileges (sudo, setuid) or may not be "
+          "read",
+          "put sudo in front of bytelane, not inside the command"};
     case Fault::went_backwards:
       return Reason{"invalid: the counter went backwards"};
     case Fault::impossible:

@@ -16,7 +16,8 @@ struct RawValue {
 };
 
 struct Snapshot {
-  Nanoseconds time{};
+  Nanoseconds time{};                           // just before the first counter was read
+  Nanoseconds reading_time{};                   // from then until all were
   std::vector<std::optional<RawValue>> values;  // one for each counter of the plan
 };
 

@@ -13,7 +13,7 @@ constexpr double read_skew_ns = 1e6;
 constexpr double pool_always_running = 0.999;
 
 Tally unscaled_tally(const Counter& counter, const std::optional<RawValue>& before,
-                     const std::optional<RawValue>& after) {
+                     const std::optional<RawValue>& after, double least_elapsed_ns) {
   if (!before || !after) return {.fault = Fault::unreadable};
   if (after->count < before->count || after->enabled_ns < before->enabled_ns ||
       after->running_ns < before->running_ns) {
@@ -30,9 +30,13 @@ Tally unscaled_tally(const Counter& counter, const std::optional<RawValue>& befo
     return {.fault = Fault::impossible};
   }
   // A thread's or a cgroup's clock rests while it sleeps. A CPU's clock never does.
-  if (enabled_ns == 0 && counter.subject == Subject::cpu) return {.fault = Fault::stopped};
-  return {
-      .count = count, .enabled_ns = enabled_ns, .running_ns = running_ns, .covered_ns = enabled_ns};
+  const bool stopped = counter.subject == Subject::cpu &&
+                       (enabled_ns == 0 || enabled_ns + read_skew_ns < 0.95 * least_elapsed_ns);
+  return {.count = count,
+          .enabled_ns = enabled_ns,
+          .running_ns = running_ns,
+          .covered_ns = enabled_ns,
+          .fault = stopped ? Fault::stopped : Fault::none};
 }
 
 void scale_up(Tally& tally) {
@@ -71,10 +75,12 @@ void scale_pool(const CorePool& pool, std::vector<Tally>& tallies) {
 
 Window window_between(const Plan& plan, const Snapshot& before, const Snapshot& after) {
   Window window{.seconds = to_seconds(after.time - before.time)};
+  const auto least_elapsed_ns =
+      static_cast<double>((after.time - before.time - before.reading_time).count());
   window.tallies.reserve(plan.counters.size());
   for (std::size_t index = 0; index < plan.counters.size(); ++index) {
-    window.tallies.push_back(
-        unscaled_tally(plan.counters[index], before.values.at(index), after.values.at(index)));
+    window.tallies.push_back(unscaled_tally(plan.counters[index], before.values.at(index),
+                                            after.values.at(index), least_elapsed_ns));
   }
   std::vector<bool> pooled(plan.counters.size());
   for (const auto& pool : plan.pools) {
@@ -85,6 +91,20 @@ Window window_between(const Plan& plan, const Snapshot& before, const Snapshot& 
     if (!pooled[index]) scale_up(window.tallies[index]);
   }
   return window;
+}
+
+void mark_detached(const Plan& plan, Window& window, double cpu_seconds) {
+  for (std::size_t index = 0; index < plan.counters.size(); ++index) {
+    Tally& tally = window.tallies[index];
+    if (plan.counters[index].subject != Subject::threads || tally.fault != Fault::none) continue;
+    // The margins allow for the time before exec and after exit, which is never counted.
+    const double seen_seconds = tally.enabled_ns / 1e9;
+    if (seen_seconds < 50e-6 && cpu_seconds > 30 * seen_seconds) {
+      tally = {.fault = Fault::detached};
+    } else if (cpu_seconds > (2 * seen_seconds) + 0.02) {
+      tally.fault = Fault::detached;
+    }
+  }
 }
 
 void extend(Window& total, const Window& next) {

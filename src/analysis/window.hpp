@@ -8,7 +8,7 @@
 
 namespace bytelane {
 
-enum class Fault : std::uint8_t { none, unreadable, stopped, went_backwards, impossible };
+enum class Fault : std::uint8_t { none, unreadable, stopped, detached, went_backwards, impossible };
 
 // What one counter saw over a stretch of time. Time lost to a fault is in none of these sums.
 struct Tally {
@@ -29,6 +29,9 @@ struct Window {
 // Scales each counter by this interval's own enabled and running times.
 [[nodiscard]] Window window_between(const Plan& plan, const Snapshot& before,
                                     const Snapshot& after);
+// The kernel silently takes its counters off a program that gains privileges. That shows only as
+// CPU time, which `cpu_seconds` gives for the counted threads, that no counter saw.
+void mark_detached(const Plan& plan, Window& window, double cpu_seconds);
 void extend(Window& total, const Window& next);
 // The mean of `runs` windows from their sum.
 [[nodiscard]] Window divided(Window total, int runs);

@@ -14,7 +14,6 @@ void Series::add(const Series& other) {
     background[trial] += other.background[trial];
   }
   running_fraction = std::min(running_fraction, other.running_fraction);
-  if (!missing) missing = other.missing;
 }
 
 Trials run_trials(Kernel& kernel, const Machine& machine, Plan plan, const Load& load) {

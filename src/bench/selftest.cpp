@@ -112,22 +112,32 @@ class Selftest {
     check.scope = Scope::machine;
     if (check.count.missing) return check;
     Series total;
+    std::optional<Reason> left_out;
     for (const auto& request : batches) {
       Plan plan;
       add_dram_rows(plan, machine(), request);
       const Trials trials = run_trials(*kernel_, machine(), std::move(plan), dram_reads());
-      total.add(series_of(trials, trials.plan.dram.front().reads));
+      if (trials.loaded.empty())
+        return concluded(std::move(check), series_of(trials, trials.plan.dram.front().reads));
       for (const auto& row : trials.plan.dram) {
         const bool is_leaf = request.detail == DramDetail::rank ? row.place.rank.has_value()
                                                                 : row.place.channel.has_value();
-        if (is_leaf && !trials.loaded.empty()) {
-          check.parts.push_back({row.place, summarise(series_of(trials, row.reads))});
+        if (!is_leaf) continue;
+        const Series part = series_of(trials, row.reads);
+        check.parts.push_back({row.place, summarise(part)});
+        if (part.missing) {
+          left_out = part.missing;
+        } else {
+          total.add(part);
         }
       }
     }
     std::ranges::sort(check.parts, {}, [](const CheckPart& part) {
       return std::tie(part.place.socket, part.place.channel, part.place.rank);
     });
+    // Boxes without a channel often misbehave. If the others saw every read, none was missed;
+    // if they did not, nothing can be said.
+    if (judge(summarise(total), check.expected) != Verdict::pass) total.missing = left_out;
     return concluded(std::move(check), total);
   }
 

@@ -58,11 +58,14 @@ class Runner {
       report_nothing_counted(counters);
       return;
     }
-    const Run run = sample(
+    Run run = sample(
         kernel, counters, measurement_->schedule, workload_of(child),
         [&](const Window& window, double end_seconds) {
           return output_.write(view_.render(interval_frame(counters.plan(), window, end_seconds)));
         });
+    if (child && child->status() && measurement_->processes.empty()) {
+      mark_detached(counters.plan(), run.total, child->cpu_seconds());
+    }
     // A run that was cut short would drag down the mean of those that were not.
     if (!run.interrupted || windows_.empty()) windows_.push_back(run.total);
     stopped_ = run.interrupted;

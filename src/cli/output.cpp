@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,6 +40,13 @@ Style style_for(int descriptor, Format format) {
   return style;
 }
 
+bool is_same_file(int left_descriptor, int right_descriptor) {
+  struct stat left {};
+  struct stat right {};
+  return fstat(left_descriptor, &left) == 0 && fstat(right_descriptor, &right) == 0 &&
+         left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
 Format format_of(const Arguments& arguments) {
   const auto choice = arguments.choice("--format", {"table", "json", "csv"});
   const auto format = static_cast<Format>(choice.value_or(arguments.has("--json") ? 1 : 0));
@@ -62,6 +70,13 @@ Output::Output(const Arguments& arguments, const Environment& environment)
     file_ = FileDescriptor(open(path->c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
     if (!file_.is_open()) throw system_failure("cannot write " + name_, errno);
     descriptor_ = file_.number();
+    // "-o /dev/stdout" must not erase what others wrote there.
+    for (const int stream : {environment.out_descriptor, environment.error_descriptor}) {
+      if (!is_same_file(descriptor_, stream)) continue;
+      descriptor_ = stream;
+      file_.close();
+      break;
+    }
   } else if (!path && !arguments.command.empty() && !arguments.has("--dry-run")) {
     descriptor_ = environment.error_descriptor;
     is_error_stream_ = true;

@@ -35,11 +35,12 @@ Snapshot CounterSet::snapshot() {
   for (const auto& group : groups_) {
     // Alone: count, enabled, running. Whole: members, enabled, running, then their counts.
     read_buffer_.resize(group.read_whole ? 3 + group.counters.size() : 3);
-    if (!kernel_->perf_read(group.descriptors.front().number(), read_buffer_)) {
-      unreadable.insert(unreadable.end(), group.counters.begin(), group.counters.end());
-      continue;
-    }
     for (std::size_t member = 0; member < group.counters.size(); ++member) {
+      const bool is_in_buffer = group.read_whole && member > 0;
+      if (!is_in_buffer && !kernel_->perf_read(group.descriptors[member].number(), read_buffer_)) {
+        unreadable.insert(unreadable.end(), group.counters.begin(), group.counters.end());
+        break;
+      }
       const std::size_t index = group.counters[member];
       if (plan_.counters[index].refused) continue;  // for another of its threads
       RawValue sum = snapshot.values[index].value_or(RawValue{});
@@ -50,6 +51,7 @@ Snapshot CounterSet::snapshot() {
     }
   }
   for (const std::size_t index : unreadable) snapshot.values[index].reset();
+  snapshot.reading_time = kernel_->now() - snapshot.time;
   return snapshot;
 }
 

@@ -14,6 +14,7 @@ class Opener {
  public:
   Opener(Kernel& kernel, const Machine& machine, Plan& plan, Attachment attachment)
       : kernel_(&kernel),
+        machine_(&machine),
         plan_(&plan),
         attachment_(std::move(attachment)),
         refusals_(machine, descriptors_needed(),
@@ -49,6 +50,11 @@ class Opener {
     return needed;
   }
 
+  [[nodiscard]] bool is_core(const Counter& counter) const {
+    return counter.pmu == "cpu" ||
+           std::ranges::count(machine_->core_pmus(), counter.pmu, &Pmu::name) > 0;
+  }
+
   [[nodiscard]] bool starts_at_exec(int thread) const {
     return thread >= 0 && attachment_.from_exec;
   }
@@ -80,8 +86,10 @@ class Opener {
     }
     request.code.exclude.kernel = request.code.exclude.hypervisor = true;
     KernelDescriptor in_user_space = open(request);
-    // EINVAL: this PMU cannot leave the kernel out, so the permission is what stands in the way.
-    if (in_user_space.error() == EINVAL) return descriptor;
+    if (in_user_space.error() == EOPNOTSUPP ||
+        (in_user_space.error() == EINVAL && !is_core(counter))) {
+      return {*kernel_, -needs_kernel_mode};
+    }
     if (in_user_space.error() == 0 && !is_clock(counter.code)) {
       counter.code = request.code;
       remember(narrowed_, counter.name);
@@ -96,10 +104,15 @@ class Opener {
       if (counter.refused) continue;
       const int leader = group.descriptors.empty() ? -1 : group.descriptors.front().number();
       KernelDescriptor descriptor = open(counter, thread, leader, group.read_whole);
+      if (descriptor.error() != 0 && leader < 0 && group.read_whole) {
+        // Old kernels schedule an inherited group, but have each member read by itself.
+        descriptor = open(counter, thread, leader, false);
+        group.read_whole = descriptor.error() != 0;
+      }
       if (descriptor.error() == 0) {
         group.descriptors.push_back(std::move(descriptor));
         group.counters.push_back(index);
-      } else if (group.read_whole) {
+      } else if (leader >= 0) {
         open_alone(index, thread);
       } else {
         refuse(counter, descriptor.error());
@@ -108,7 +121,7 @@ class Opener {
     if (!group.counters.empty()) groups_.push_back(std::move(group));
   }
 
-  // A group may be too large for its PMU, and old kernels cannot read an inherited one.
+  // A group may be too large for its PMU.
   void open_alone(std::size_t index, int thread) {
     Counter& counter = plan_->counters[index];
     KernelDescriptor descriptor = open(counter, thread, -1, false);
@@ -167,6 +180,7 @@ class Opener {
   }
 
   Kernel* kernel_;
+  const Machine* machine_;
   Plan* plan_;
   Attachment attachment_;
   Refusals refusals_;

@@ -41,6 +41,11 @@ Reason Refusals::explain(const Counter& counter, int error) {
     if (!why_no_core_pmu_) why_no_core_pmu_ = why_no_core_pmu(*machine_);
     if (!why_no_core_pmu_->empty()) return why_no_core_pmu_->front();
   }
+  if (error == needs_kernel_mode) {
+    const Reason reason = why_not_in_kernel();
+    return {"the event is invalid, or cannot be counted in user space alone: " + reason.cause,
+            reason.fix};
+  }
   if (error == EMFILE || error == ENFILE) return descriptor_shortage(access(), descriptors_needed_);
   return explain_denial(counter, error).value_or(explain_rejection(counter, error));
 }
@@ -58,8 +63,7 @@ std::optional<Reason> Refusals::explain_denial(const Counter& counter, int error
   if (counter.subject != Subject::threads) {
     return bytelane::explain_denial(access(), Privilege::system_wide, error);
   }
-  const bool needs_kernel =
-      counter.code.exclude.user || happens_only_in_kernel(counter.code) || counter.pmu == "msr";
+  const bool needs_kernel = counter.code.exclude.user || happens_only_in_kernel(counter.code);
   const auto wanted = needs_kernel ? Privilege::own_kernel_mode : Privilege::own_user_space;
   if (error == EACCES && of_other_processes_ && !permission_blocker(access(), wanted) &&
       !access().has_cap_sys_admin) {

@@ -8,6 +8,9 @@
 
 namespace bytelane {
 
+// In place of an errno: kernel mode was forbidden, and the PMU refused to leave it out.
+inline constexpr int needs_kernel_mode = 10'000;
+
 // Turns perf_event_open's errno into the deepest cause. Reads nothing until something is refused.
 class Refusals {
  public:

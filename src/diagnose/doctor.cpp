@@ -1,6 +1,7 @@
 #include "diagnose/doctor.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "analysis/reading.hpp"
 #include "collect/counter_set.hpp"
@@ -35,15 +36,13 @@ class Doctor {
 
   [[nodiscard]] const Access& access() const { return access_; }
 
-  SourceReport software_events() {
-    SourceReport report{"software_events", "Time and faults", "counted by the kernel itself"};
+  void software_events(SourceReport& report) {
+    report.detail = "counted by the kernel itself";
     if (!call_works_) report.blockers = blockers({}, Privilege::own_user_space, 1);
     if (report.blockers.empty()) add_permission_limits(report);
-    return report;
   }
 
-  SourceReport core_counters() {
-    SourceReport report{"core_counters", "Core counters"};
+  void core_counters(SourceReport& report) {
     std::vector<std::string> names;
     for (const auto& pmu : machine_->core_pmus()) names.push_back(pmu.name);
     report.detail = fmt::format("PMU {}", fmt::join(names, ", "));
@@ -53,11 +52,9 @@ class Doctor {
       if (report.blockers.empty()) add_once(report.blockers, failure);
     }
     if (report.blockers.empty()) add_permission_limits(report);
-    return report;
   }
 
-  SourceReport memory_controllers() {
-    SourceReport report{"memory_controllers", "Memory controllers"};
+  void memory_controllers(SourceReport& report) {
     const Plan plan = dram_plan(DramDetail::channel);
     auto refusal = first_unavailable_row(plan);
     bool works = false;
@@ -75,20 +72,18 @@ class Doctor {
       add_once(report.limits, refusal);
       describe_controllers(report, plan);
     }
-    return report;
   }
 
-  SourceReport user_space_reads(const SourceReport& core) {
-    SourceReport report{"user_space_reads", "User-space reads",
-                        "a thread can read its core counters without a system call", core.blockers};
+  void user_space_reads(SourceReport& report, const SourceReport& core) {
+    report.detail = "a thread can read its core counters without a system call";
+    report.blockers = core.blockers;
     const bool tried = machine_->is_live() && core.blockers.empty();
-    if (tried && register_is_offered()) return report;
+    if (tried && register_is_offered()) return;
     add_once(report.blockers, user_read_switch());
     if (tried && report.blockers.empty()) {
       report.blockers.push_back({"the kernel offers no counter register in the event's mapped page",
                                  "counting still works, through system calls"});
     }
-    return report;
   }
 
  private:
@@ -99,13 +94,9 @@ class Doctor {
   }
 
   [[nodiscard]] Plan dram_plan(DramDetail detail) const {
-    try {
-      Plan plan;
-      add_dram_rows(plan, *machine_, {.detail = detail});
-      return plan;
-    } catch (const Error& error) {
-      return {.dram = {{.unavailable = Reason{error.what(), error.fix()}}}};
-    }
+    Plan plan;
+    try_add_dram_rows(plan, *machine_, {.detail = detail});
+    return plan;
   }
 
   [[nodiscard]] CounterSet open(const Plan& plan) const { return {*kernel_, *machine_, plan}; }
@@ -200,14 +191,31 @@ class Doctor {
 
 DoctorReport diagnose(Kernel& kernel, const Machine& machine) {
   Doctor doctor(kernel, machine);
-  const SourceReport core = doctor.core_counters();
+  // A PMU's unreadable file blocks its own source, not the whole report.
+  const auto examine = [](const char* name, const char* title,
+                          const std::function<void(SourceReport&)>& fill) {
+    SourceReport report{name, title};
+    try {
+      fill(report);
+    } catch (const Error& error) {
+      report.blockers.push_back({error.what(), error.fix()});
+    }
+    return report;
+  };
+  const auto core = examine("core_counters", "Core counters",
+                            [&](auto& report) { doctor.core_counters(report); });
+  const auto memory = examine("memory_controllers", "Memory controllers",
+                              [&](auto& report) { doctor.memory_controllers(report); });
+  const auto user_reads = examine("user_space_reads", "User-space reads",
+                                  [&](auto& report) { doctor.user_space_reads(report, core); });
+  const auto software = examine("software_events", "Time and faults",
+                                [&](auto& report) { doctor.software_events(report); });
   return {.cpu = describe(machine.cpu()),
           .kernel_release = machine.read("/proc/sys/kernel/osrelease").value_or(""),
           .under_hypervisor = machine.cpu().under_hypervisor,
           .probed = machine.is_live(),
           .assumed_ordinary_user = !doctor.access().known_user,
-          .sources = {core, doctor.memory_controllers(), doctor.user_space_reads(core),
-                      doctor.software_events()}};
+          .sources = {core, memory, user_reads, software}};
 }
 
 }  // namespace bytelane

@@ -16,6 +16,7 @@ struct Definition {
   std::string pmu;  // a PMU or a family of them; empty = the core PMU
   std::vector<Term> terms;
   std::optional<Reason> unavailable;
+  std::string published_for;  // what an Intel file calls its CPU, which no code can check
 };
 
 [[nodiscard]] inline Term number_term(std::string key, std::uint64_t value) {

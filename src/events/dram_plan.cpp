@@ -24,7 +24,12 @@ std::map<int, std::vector<Channel>> channels_by_socket(const Machine& machine,
       throw unavailable({fmt::format("{}/cpumask names no CPU", Machine::pmu_path(box.name))});
     }
     std::map<int, std::vector<int>> dies;
-    for (const int cpu : box.cpus) dies[machine.socket_of(cpu)].push_back(cpu);
+    for (std::size_t position = 0; position < box.cpus.size(); ++position) {
+      const int cpu = box.cpus[position];
+      // A plan shows no sockets, so a sysroot need not have the topology.
+      const bool by_position = !machine.is_live() && !machine.find_socket(cpu);
+      dies[by_position ? static_cast<int>(position) : machine.socket_of(cpu)].push_back(cpu);
+    }
     for (const auto& [socket, cpus] : dies) {
       for (std::size_t die = 0; die < cpus.size(); ++die) {
         const auto suffix = cpus.size() > 1 ? fmt::format(".die{}", die) : "";
@@ -116,9 +121,9 @@ void add_rank(RowBuilder& rows, const Channel& channel, const RankEvents& events
 
 std::optional<Reason> why_not(const Machine& machine, const ControllerTable* table, bool by_rank) {
   const auto reasons = why_no_memory_controllers(machine);
-  // A missing table is always the last reason, and would not bring rank events.
-  const std::size_t deeper_reasons = reasons.size() - (table == nullptr ? 1 : 0);
-  if (by_rank && deeper_reasons == 0 && (table == nullptr || !table->ranks)) {
+  // Only being a guest lies deeper than that: loading a driver would not bring rank events.
+  const bool is_bare_guest = machine.cpu().under_hypervisor && !reasons.empty();
+  if (by_rank && !is_bare_guest && (table == nullptr || !table->ranks)) {
     return Reason{describe(machine.cpu()) + " has no rank or bank events",
                   "only Intel servers from Ivy Bridge-EP to Cascade Lake publish them; use --by "
                   "channel"};
@@ -155,6 +160,14 @@ void add_dram_rows(Plan& plan, const Machine& machine, const DramRequest& reques
       });
     }
   });
+}
+
+void try_add_dram_rows(Plan& plan, const Machine& machine, const DramRequest& request) {
+  try {
+    add_dram_rows(plan, machine, request);
+  } catch (const Error& error) {  // thrown before the first counter is added
+    plan.dram = {{.unavailable = Reason{error.what(), error.fix()}}};
+  }
 }
 
 }  // namespace bytelane

@@ -19,4 +19,7 @@ struct DramRequest {
 // Where there is nothing to count, the total alone, with the reason. Throws Error for a bad rank.
 void add_dram_rows(Plan& plan, const Machine& machine, const DramRequest& request);
 
+// For those to whom DRAM is one source of several: unreadable files cost only its rows.
+void try_add_dram_rows(Plan& plan, const Machine& machine, const DramRequest& request = {});
+
 }  // namespace bytelane

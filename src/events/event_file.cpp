@@ -23,7 +23,8 @@ std::string text_at(const Json& object, const std::string& key) {
   return value->is_number() ? value->dump() : "";
 }
 
-std::vector<Definition> intel_definitions(const Machine& machine, const Json& events) {
+std::vector<Definition> intel_definitions(const Machine& machine, const Json& events,
+                                          const std::string& title) {
   const CpuIdentity& cpu = machine.cpu();
   std::vector<Definition> definitions;
   for (const auto& event : events) {
@@ -36,6 +37,8 @@ std::vector<Definition> intel_definitions(const Machine& machine, const Json& ev
     } catch (const Error& error) {
       throw bad_input("event {}: {}", name, error.what());
     }
+    definitions.back().published_for =
+        title.empty() ? "a CPU that it does not name" : "\"" + title + "\"";
     if (!cpu.vendor.empty() && cpu.vendor != intel_vendor) {
       definitions.back().unavailable = {"the event file is Intel's, and this is " + describe(cpu)};
     }
@@ -86,8 +89,11 @@ std::vector<Definition> arm_definitions(const Machine& machine, const Json& file
 
 std::vector<Definition> definitions_in(const Machine& machine, const Json& file) {
   const auto has_list = [&](const char* key) { return file.contains(key) && file[key].is_array(); };
-  if (file.is_array()) return intel_definitions(machine, file);  // Intel's layout until 2022
-  if (has_list("Events")) return intel_definitions(machine, file["Events"]);
+  if (file.is_array()) return intel_definitions(machine, file, "");  // Intel's layout until 2022
+  if (has_list("Events")) {
+    return intel_definitions(machine, file["Events"],
+                             file.contains("Header") ? text_at(file["Header"], "Info") : "");
+  }
   if (has_list("events")) return arm_definitions(machine, file);
   return {};
 }

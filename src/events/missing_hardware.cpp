@@ -15,6 +15,7 @@ struct Driver {
   std::string_view pmu_prefixes;
   std::string_view initcalls;
   std::string_view cpu_features;  // by name and by bit, as clearcpuid= takes them
+  std::string_view modular_since;
 };
 
 constexpr auto core_drivers = std::to_array<Driver>({
@@ -24,8 +25,9 @@ constexpr auto core_drivers = std::to_array<Driver>({
 });
 
 constexpr auto uncore_drivers = std::to_array<Driver>({
-    {intel_vendor, "intel_uncore", "uncore_", "intel_uncore_init"},
-    {amd_vendor, "amd_uncore", "amd_df amd_umc", "amd_uncore_init", "topoext 214 perfctr_nb 216"},
+    {intel_vendor, "intel_uncore", "uncore_", "intel_uncore_init", "", "4.7"},
+    {amd_vendor, "amd_uncore", "amd_df amd_umc", "amd_uncore_init", "topoext 214 perfctr_nb 216",
+     "5.15"},
 });
 
 std::optional<Driver> driver_for(const Machine& machine, std::span<const Driver> drivers) {
@@ -82,25 +84,26 @@ std::optional<Reason> perf_is_absent(const Machine& machine) {
   return Reason{"this kernel has no perf events", "use a kernel built with CONFIG_PERF_EVENTS"};
 }
 
-std::vector<Reason> why_no_boxes(const Machine& machine, const std::optional<Driver>& driver) {
+// Built into an older kernel, it would have found the controllers if it knew the CPU.
+bool can_be_loaded(const Machine& machine, const Driver& driver) {
+  const auto release = machine.read("/proc/sys/kernel/osrelease");
+  return !release || !natural_less(*release, std::string(driver.modular_since));
+}
+
+std::vector<Reason> why_driver_is_silent(const Machine& machine, const Driver& driver) {
   std::vector<Reason> reasons;
-  const bool is_guest = machine.cpu().under_hypervisor;
-  if (is_guest) {
-    reasons.push_back({"this is a virtual machine, and guests are not given memory-controller PMUs",
-                       "root will not help: measure on the host or on a bare-metal instance"});
-  }
-  if (!driver) return reasons;
-  add_command_line_options(reasons, machine, *driver);
-  if (is_guest) return reasons;  // the driver would refuse to load
-  if (!is_loaded(machine, *driver)) {
+  add_command_line_options(reasons, machine, driver);
+  if (machine.cpu().under_hypervisor) return reasons;  // it would refuse to load
+  if (!is_loaded(machine, driver) && can_be_loaded(machine, driver)) {
     reasons.push_back(
-        {fmt::format("the {} module is not loaded", driver->module),
+        {fmt::format("the {} module is not loaded", driver.module),
          fmt::format("sudo modprobe {} (if that finds no device, the kernel is older than the CPU)",
-                     driver->module)});
+                     driver.module)});
   } else if (reasons.empty()) {
-    reasons.push_back({fmt::format("{} is loaded but found no memory controller", driver->module),
-                       "the kernel may be older than the CPU, or the firmware hides the "
-                       "controllers' PCI devices: look for a setting that shows them"});
+    reasons.push_back(
+        {fmt::format("the kernel's {} driver found no memory controller", driver.module),
+         "the kernel may be older than the CPU, or the firmware hides the "
+         "controllers' PCI devices: look for a setting that shows them"});
   }
   return reasons;
 }
@@ -132,14 +135,20 @@ std::vector<Reason> why_no_memory_controllers(const Machine& machine) {
   if (auto absent = perf_is_absent(machine)) return {std::move(*absent)};
   const auto driver = driver_for(machine, uncore_drivers);
   std::vector<Reason> reasons;
-  if (table != nullptr || !driver || !offers_pmus(machine, *driver)) {
-    reasons = why_no_boxes(machine, driver);
+  const bool driver_is_silent = table != nullptr || !driver || !offers_pmus(machine, *driver);
+  if (driver_is_silent && machine.cpu().under_hypervisor) {
+    reasons.push_back({"this is a virtual machine, and guests are not given memory-controller PMUs",
+                       "root will not help: measure on the host or on a bare-metal instance"});
   }
   if (table == nullptr) {
     reasons.push_back(
         {"bytelane has no memory-controller table for " + describe(machine.cpu()),
          "it has tables for Intel servers from Sandy Bridge-EP to Cascade Lake; any event that "
          "'bytelane list' shows can still be counted with 'bytelane stat -e'"});
+  }
+  if (driver_is_silent && driver) {
+    for (auto& reason : why_driver_is_silent(machine, *driver))
+      reasons.push_back(std::move(reason));
   }
   return reasons;
 }

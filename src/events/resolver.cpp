@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "events/libpfm.hpp"
@@ -12,6 +13,9 @@
 
 namespace bytelane {
 namespace {
+
+constexpr std::array tracepoint_roots{"/sys/kernel/tracing/events",
+                                      "/sys/kernel/debug/tracing/events"};
 
 // Intel writes EVENT.MASK, perf event.mask and libpfm EVENT:MASK.
 std::string lookup_key(std::string_view name) {
@@ -45,8 +49,8 @@ EventCode generic_code(const Machine& machine, const Pmu& pmu, const GenericEven
 std::optional<ResolvedEvent> tracepoint(const Machine& machine, const std::string& name) {
   const auto parts = split(name, ':');
   if (parts.size() != 2) return std::nullopt;
-  for (const char* root : {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"}) {
-    const auto path = fmt::format("{}/events/{}/{}/id", root, parts[0], parts[1]);
+  for (const char* root : tracepoint_roots) {
+    const auto path = fmt::format("{}/{}/{}/id", root, parts[0], parts[1]);
     if (const auto id = parse_unsigned(machine.read(path).value_or(""))) {
       const Pmu pmu{.name = "tracepoint", .type = PERF_TYPE_TRACEPOINT};
       return ResolvedEvent{.bindings = {{pmu, {.type = pmu.type, .config = *id}}}};
@@ -81,6 +85,7 @@ ResolvedEvent Resolver::resolve(const EventSpec& spec) const {
   ResolvedEvent event;
   if (spec.pmu.empty()) {
     auto found = from_name(spec.name);
+    if (!found) found = hidden_tracepoint(spec.name);
     if (!found) throw unknown_event(spec.name);
     event = std::move(*found);
   } else if (const auto pmus = select_pmus(*machine_, spec.pmu); !pmus.empty()) {
@@ -156,6 +161,7 @@ ResolvedEvent Resolver::bind(const std::vector<Definition>& definitions) const {
   ResolvedEvent event;
   for (const auto& definition : definitions) {
     if (definition.unavailable) return {.unavailable = definition.unavailable};
+    event.published_for = definition.published_for;
     const auto pmus =
         definition.pmu.empty() ? machine_->core_pmus() : machine_->pmus_called(definition.pmu);
     if (pmus.empty()) {
@@ -237,7 +243,9 @@ ResolvedEvent Resolver::from_terms(const std::vector<Pmu>& pmus,
         event.bindings.push_back({pmu, generic_code(*machine_, pmu, *generic, several_kinds)});
         continue;
       } else {
-        named.terms = expand(pmu, names[0]);
+        const Definition definition = expand(pmu, names[0]);
+        named.terms = definition.terms;
+        event.published_for = definition.published_for;
       }
     }
     named.terms.insert(named.terms.end(), fields.begin(), fields.end());
@@ -247,20 +255,33 @@ ResolvedEvent Resolver::from_terms(const std::vector<Pmu>& pmus,
   return event;
 }
 
-std::vector<Term> Resolver::expand(const Pmu& pmu, const std::string& word) const {
-  if (const auto code = raw_code(word)) return {number_term("config", *code)};
+Definition Resolver::expand(const Pmu& pmu, const std::string& word) const {
+  if (const auto code = raw_code(word)) return {.terms = {number_term("config", *code)}};
   for (const auto& definition : definitions_of(word)) {
     const bool fits = definition.pmu.empty()
                           ? pmu.kind == PmuKind::core
                           : definition.pmu == pmu.name || definition.pmu == pmu_family(pmu.name);
     if (fits && definition.unavailable) throw unavailable(*definition.unavailable);
-    if (fits) return definition.terms;
+    if (fits) return definition;
   }
   auto known = alias_names(*machine_, pmu.name);
   for (auto& definition : vendor_events()) known.push_back(std::move(definition.name));
   std::erase(known, word);
   throw Error(ErrorKind::bad_input, fmt::format("{} has no event '{}'", pmu.name, word),
               suggestion(word, known));
+}
+
+// Where tracefs is closed to us, a name of that shape cannot be called a mistake.
+std::optional<ResolvedEvent> Resolver::hidden_tracepoint(const std::string& name) const {
+  const auto parts = split(name, ':');
+  const auto is_readable = [&](const char* root) { return machine_->has_directory(root); };
+  if (parts.size() != 2 || parts[1].size() <= 3 || name != lower_case(name) ||
+      std::ranges::any_of(tracepoint_roots, is_readable)) {
+    return std::nullopt;
+  }
+  return ResolvedEvent{
+      .unavailable = Reason{"tracepoints cannot be looked up: /sys/kernel/tracing is not readable",
+                            "run bytelane with sudo, with tracefs mounted"}};
 }
 
 Error Resolver::unknown_event(const std::string& name) const {
@@ -279,10 +300,7 @@ Error Resolver::unknown_event(const std::string& name) const {
     known.push_back(std::move(definition.name));
   }
   std::string fix = suggestion(name, known);
-  if (fix.empty()) {
-    fix = "'bytelane list' shows the known names, and --event-file adds a vendor's";
-    if (colon != std::string::npos) fix += "; a tracepoint needs a readable /sys/kernel/tracing";
-  }
+  if (fix.empty()) fix = "'bytelane list' shows the known names, and --event-file adds a vendor's";
   return {ErrorKind::bad_input, fmt::format("unknown event '{}'", name), fix};
 }
 

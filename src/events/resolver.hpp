@@ -24,6 +24,7 @@ struct ResolvedEvent {
   std::string unit = "count";
   std::vector<Binding> bindings;
   bool names_its_pmu = false;
+  std::string published_for;          // as in a Definition
   std::optional<Reason> unavailable;  // a real event that this machine lacks; then no bindings
 };
 
@@ -53,7 +54,8 @@ class Resolver {
   [[nodiscard]] std::optional<ResolvedEvent> from_name(const std::string& name) const;
   [[nodiscard]] ResolvedEvent from_terms(const std::vector<Pmu>& pmus,
                                          const std::vector<Term>& terms) const;
-  [[nodiscard]] std::vector<Term> expand(const Pmu& pmu, const std::string& word) const;
+  [[nodiscard]] Definition expand(const Pmu& pmu, const std::string& word) const;
+  [[nodiscard]] std::optional<ResolvedEvent> hidden_tracepoint(const std::string& name) const;
   [[nodiscard]] Error unknown_event(const std::string& name) const;
 
   const Machine* machine_;

@@ -66,7 +66,7 @@ void add_levels(Plan& plan, const Resolver& resolver, const Target& target) {
            resolver.resolve_role("l2_misses", "L2 misses"), "miss_rate");
   add_pair("Last-level cache", resolver.resolve_role("llc_references", "LLC references"),
            resolver.resolve_role("llc_misses", "LLC misses"), "miss_rate");
-  add_dram_rows(plan, machine, {});
+  try_add_dram_rows(plan, machine);
 }
 
 }  // namespace

@@ -92,6 +92,9 @@ const CoreFile& core_file() {
     for (const auto& entry : file.at("cores")) {
       CoreTable table{.cpu = cpu_match_of(entry), .pmu = entry.value("pmu", "")};
       for (const auto& event : entry.at("events")) table.events.push_back(event_of(event));
+      for (const auto& event : file.at("vendor_events").value(table.cpu.vendor, Json::array())) {
+        table.events.push_back(event_of(event));
+      }
       tables.cores.push_back(std::move(table));
     }
     for (const auto& entry : file.at("libpfm")) {

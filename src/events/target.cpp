@@ -43,12 +43,6 @@ void account_for_core_kinds(Plan& plan, const Machine& machine, const Target& ta
   row.partial = !covered && !event.names_its_pmu;
   if (target.scope != Scope::command || (covered && row.counters.size() == 1)) return;
   plan.pools.push_back({row.counters, covered});
-  if (covered) return;
-  plan.findings.push_back({.code = "not_scaled",
-                           .where = row.name,
-                           .evidence = "it counts only on some of the cores, so time on the others "
-                                       "cannot be told from multiplexing and is not made up for",
-                           .advice = "pin the command to one kind of core with taskset"});
 }
 
 // The kernel accepts a mode for a clock and ignores it; a row must not claim one.
@@ -64,6 +58,11 @@ EventCode without_ignored_modes(Plan& plan, const ResolvedEvent& event, EventCod
 void add_event(Plan& plan, const Machine& machine, const Target& target, const ResolvedEvent& event,
                EventRowPlan& row, GroupNumbers& groups) {
   for (const auto& binding : event.bindings) {
+    if (binding.code.exclude.kernel && binding.pmu.name == "software" &&
+        happens_only_in_kernel(binding.code)) {
+      row.unavailable = {"it happens only in the kernel, which the modifier leaves out"};
+      return;
+    }
     const Pmu& pmu = binding.pmu;
     const auto cpus = cpus_to_open(machine, pmu, target);
     if (pmu.kind == PmuKind::uncore) {
@@ -81,6 +80,14 @@ void add_event(Plan& plan, const Machine& machine, const Target& target, const R
                                        .group = group->second,
                                        .scale = binding.scale}));
     }
+  }
+  if (!event.published_for.empty()) {
+    plan.findings.push_back(
+        {.code = "event_file_unchecked",
+         .where = event.label,
+         .evidence = fmt::format("its code is from a file for {}, and this is {}",
+                                 event.published_for, describe(machine.cpu())),
+         .advice = "make sure that they agree: another model's code counts something else"});
   }
   if (row.counters.empty()) {
     row.unavailable = event.unavailable.value_or(Reason{"none of the chosen CPUs has this event"});

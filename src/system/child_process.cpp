@@ -72,7 +72,11 @@ void ChildProcess::forward(const Signal& signal) const {
 
 std::optional<int> ChildProcess::status() {
   int raw = 0;
-  if (!status_ && waitpid(id_, &raw, WNOHANG) == id_) {
+  rusage usage{};
+  if (!status_ && wait4(id_, &raw, WNOHANG, &usage) == id_) {
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+      cpu_seconds_ += static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+    }
     status_ = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
   }
   return status_;

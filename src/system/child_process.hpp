@@ -38,11 +38,15 @@ class ChildProcess {
   // The exit status, or 128 + the signal that ended it; none while it runs.
   [[nodiscard]] std::optional<int> status();
 
+  // Its own and its children's, once it has ended.
+  [[nodiscard]] double cpu_seconds() const { return cpu_seconds_; }
+
  private:
   std::string program_;
   int id_ = -1;
   FileDescriptor gate_;  // one byte out lets it go; errno comes back if exec fails
   std::optional<int> status_;
+  double cpu_seconds_ = 0;
 };
 
 }  // namespace bytelane

@@ -4,12 +4,15 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 
 #include "base/encoding.hpp"
 #include "base/errors.hpp"
 #include "base/units.hpp"
+#include "system/signal_scope.hpp"
 
 namespace bytelane {
 
@@ -31,13 +34,18 @@ std::optional<std::string> read_up_to(int descriptor, std::size_t wanted_bytes) 
 
 int write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    // Never blocks in write(), where a request to stop would go unheard: a pipe that is ready
+    // takes PIPE_BUF bytes.
+    pollfd writable{.fd = descriptor, .events = POLLOUT};
+    if (poll(&writable, 1, 1000) == 0) {
+      if (SignalScope::stop_is_pending()) return EINTR;
+      continue;
+    }
+    const ssize_t written =
+        write(descriptor, bytes.data(), std::min<std::size_t>(bytes.size(), PIPE_BUF));
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
-    } else if (errno == EAGAIN) {  // the measured command may have made a shared pipe non-blocking
-      pollfd writable{.fd = descriptor, .events = POLLOUT};
-      poll(&writable, 1, -1);
-    } else if (errno != EINTR) {
+    } else if (errno != EINTR && errno != EAGAIN) {
       return errno;
     }
   }

@@ -73,6 +73,11 @@ const std::vector<int>& Machine::online_cpus() const {
   if (online_cpus_) return *online_cpus_;
   auto cpus = read_cpu_list(fmt::format("{}/online", cpu_directory)).value_or(std::vector<int>{});
   if (cpus.empty()) {
+    for (const auto& core : core_pmus())
+      cpus.insert(cpus.end(), core.cpus.begin(), core.cpus.end());
+    std::ranges::sort(cpus);
+  }
+  if (cpus.empty()) {
     const std::string cpuinfo = read("/proc/cpuinfo").value_or("");
     for (const auto line : split(cpuinfo, '\n')) {
       const auto cpu = parse_int(keyed_value(line, "processor").value_or(""));
@@ -85,15 +90,18 @@ const std::vector<int>& Machine::online_cpus() const {
   return online_cpus_.emplace(std::move(cpus));
 }
 
-int Machine::socket_of(int cpu) const {
+std::optional<int> Machine::find_socket(int cpu) const {
   if (const auto known = sockets_.find(cpu); known != sockets_.end()) return known->second;
-  const auto path = fmt::format("{}/cpu{}/topology/physical_package_id", cpu_directory, cpu);
-  const auto socket = read_int(path);
-  if (!socket) {
-    throw unavailable(
-        {fmt::format("cannot tell the socket of CPU {}: cannot read {}{}", cpu, sysroot_, path)});
-  }
+  const auto socket =
+      read_int(fmt::format("{}/cpu{}/topology/physical_package_id", cpu_directory, cpu));
+  if (!socket) return std::nullopt;
   return sockets_[cpu] = std::max(*socket, 0);  // boards without packages say -1
+}
+
+int Machine::socket_of(int cpu) const {
+  if (const auto socket = find_socket(cpu)) return *socket;
+  throw unavailable({fmt::format("cannot read {}{}/cpu{}/topology/physical_package_id", sysroot_,
+                                 cpu_directory, cpu)});
 }
 
 const std::vector<std::string>& Machine::pmu_names() const {

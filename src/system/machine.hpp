@@ -48,6 +48,7 @@ class Machine {
 
   [[nodiscard]] const CpuIdentity& cpu() const;
   [[nodiscard]] const std::vector<int>& online_cpus() const;
+  [[nodiscard]] std::optional<int> find_socket(int cpu) const;
   [[nodiscard]] int socket_of(int cpu) const;
 
   [[nodiscard]] const std::vector<std::string>& pmu_names() const;

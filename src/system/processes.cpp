@@ -43,6 +43,7 @@ bool is_running(const Machine& machine, int process) {
 }
 
 std::string cgroup_directory(const Machine& machine, const std::string& name) {
+  if (name.empty()) throw bad_input("the cgroup's name is empty; the root cgroup is '/'");
   const auto root = perf_cgroup_root(machine);
   if (!root) {
     throw unavailable({"no cgroup hierarchy with the perf_event controller is mounted",

@@ -1,5 +1,6 @@
 #include "system/signal_scope.hpp"
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -53,6 +54,14 @@ sigset_t SignalScope::held_signals() {
     if (sigismember(&blocked, number) == 1) sigaddset(&held, number);
   }
   return held;
+}
+
+bool SignalScope::stop_is_pending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return std::ranges::any_of(awaited_signals, [&](int number) {
+    return number != SIGCHLD && sigismember(&pending, number) == 1;
+  });
 }
 
 void SignalScope::restore_in_child() const noexcept {

@@ -32,6 +32,7 @@ class SignalScope {
 
   // The signals that a scope holds back now; empty outside one.
   [[nodiscard]] static sigset_t held_signals();
+  [[nodiscard]] static bool stop_is_pending();
 
   // Puts back the signal state and the descriptor limit, so that a measured command starts as it
   // would have without us. Safe between fork and exec.

@@ -33,6 +33,7 @@ Cell remark(const Style& style, const DramRow& row, bool is_leaf, double busiest
   if (row.status == Status::idle) return {"no traffic", Tone::faint};
   if (!row.total.per_second) return {"not measured", Tone::doubtful};
   if (row.total.missing) return {"partial", Tone::doubtful};
+  if (row.total.partial && row.total.value == 0) return {"none on these ranks", Tone::faint};
   if (!is_leaf || busiest == 0) return {};
   return {bar(style, row.read.per_second.value_or(0) / busiest,
               row.write.per_second.value_or(0) / busiest, bar_cells),

@@ -7,9 +7,10 @@ namespace bytelane {
 namespace {
 
 constexpr std::string_view frame_columns =
-    "type time_seconds seconds kind name value unit mode socket channel rank bank read_bytes "
-    "write_bytes read_bytes_per_second write_bytes_per_second bytes_per_second status "
-    "running_fraction spread method scope partial unavailable code severity where evidence advice";
+    "type time_seconds seconds kind name value unit mode level ratio.name ratio.value ratio.method "
+    "socket channel rank bank read_bytes write_bytes read_bytes_per_second write_bytes_per_second "
+    "bytes_per_second status running_fraction spread method scope partial partial_reason "
+    "unavailable code severity where evidence advice";
 
 template <typename Enum, std::size_t size>
 const char* name_in(const std::array<const char*, size>& names, Enum value) {

@@ -20,6 +20,16 @@ std::string csv_cell(const Json& value) {
   return quoted + "\"";
 }
 
+const Json* field_of(const Json& row, std::string_view dotted_name) {
+  const Json* value = &row;
+  for (const auto key : split(dotted_name, '.')) {
+    const auto field = value->find(std::string(key));
+    if (field == value->end()) return nullptr;
+    value = &*field;
+  }
+  return value;
+}
+
 }  // namespace
 
 Json document(std::string_view type) { return {{"schema", 1}, {"type", type}}; }
@@ -66,9 +76,9 @@ std::string csv_rows(std::string_view columns, const Json& rows, const Json& sha
   std::string text;
   for (const auto& row : rows) {
     for (const auto name : keys) {
-      const std::string key(name);
-      const Json& source = row.contains(key) ? row : shared_fields;
-      if (source.contains(key)) text += csv_cell(source[key]);
+      const Json* value = field_of(row, name);
+      if (value == nullptr) value = field_of(shared_fields, name);
+      if (value != nullptr) text += csv_cell(*value);
       text += ',';
     }
     text.back() = '\n';

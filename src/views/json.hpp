@@ -28,7 +28,7 @@ void add_place(Json& row, const DramPlace& place);
 // type, config, config1 and config2; null without a code.
 void add_code(Json& row, const std::optional<EventCode>& code);
 
-// `columns` are JSON field names, separated by spaces. A field that a row lacks stays empty.
+// `columns` are JSON field names, separated by spaces; "a.b" is nested. A missing one stays empty.
 [[nodiscard]] std::string csv_heading(std::string_view columns);
 [[nodiscard]] std::string csv_rows(std::string_view columns, const Json& rows,
                                    const Json& shared_fields = Json::object());

@@ -65,6 +65,22 @@ TEST_F(Doctor, TheCommandLineComesBeforeTheModule) {
   EXPECT_THAT(causes("memory_controllers"), ElementsAre(HasSubstr("found no memory controller")));
 }
 
+TEST_F(Doctor, NoModuleIsAdvisedWhereItCannotHelp) {
+  kernel.files = x86_machine({.boxes = 0});
+  kernel.files["/proc/sys/kernel/osrelease"] = "3.10.0-1160.el7\n";
+  EXPECT_THAT(causes("memory_controllers"), ElementsAre(HasSubstr("found no memory controller")));
+  kernel.files = x86_machine({.vendor = "AuthenticAMD", .family = 25, .boxes = 0});
+  EXPECT_THAT(causes("memory_controllers"),
+              ElementsAre(HasSubstr("no memory-controller table"), HasSubstr("amd_uncore")));
+}
+
+TEST_F(Doctor, ABrokenPmuCostsOnlyItsSource) {
+  kernel.files.erase("/sys/bus/event_source/devices/uncore_imc_3/type");
+  EXPECT_THAT(causes("memory_controllers"), ElementsAre(HasSubstr("uncore_imc_3/type")));
+  EXPECT_EQ(source("core_counters")["available"], true);
+  EXPECT_GT(number(event_row(run("stat --json -- true").last(), "cycles")["value"]), 0);
+}
+
 TEST_F(Doctor, ACoreDriverThatIsTurnedOffIsNamed) {
   kernel.files = x86_machine({.has_core_pmu = false});
   kernel.files["/proc/cmdline"] = "initcall_blacklist=init_hw_perf_events\n";
@@ -133,7 +149,9 @@ TEST_F(Doctor, UserSpaceReadsNameTheirSwitch) {
 TEST(Sysroot, FilesAreJudgedAndNothingIsOpened) {
   const TemporaryDirectory root;
   Files files = x86_machine({.model = 0x4f});
-  files.erase("/proc/self/status");
+  std::erase_if(files, [](const auto& file) {
+    return file.first.starts_with("/proc/self") || file.first.starts_with("/sys/devices");
+  });
   for (const auto& [path, content] : files)
     ASSERT_EQ(content_of(root.write(path.substr(1), content)), content);
   const auto run = [&](const std::string& command) {

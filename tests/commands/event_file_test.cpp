@@ -14,10 +14,10 @@ class EventFile : public OnFakeKernel {
   TemporaryDirectory directory;
 };
 
-constexpr auto intel_sample = R"({"Header": {}, "Events": [
+constexpr auto intel_sample = R"({"Header": {"Info": "Events for Some Lake"}, "Events": [
   {"EventName": "STALLS.ANY", "EventCode": "0xA3", "UMask": "0x04", "CounterMask": "4", "Invert": "1"},
   {"EventName": "OCR.FAR", "EventCode": "0xB7, 0xBB", "UMask": "0x01", "MSRIndex": "0x1a6,0x1a7", "MSRValue": "0x3FBFC007F7"},
-  {"EventName": "INST_RETIRED.ANY", "EventCode": "0x00", "UMask": "0x01", "Counter": "Fixed counter 0"},
+  {"EventName": "CPU_CLK_UNHALTED.CORE", "EventCode": "0x00", "UMask": "0x02", "Counter": "Fixed counter 1"},
   {"EventName": "UNC_M_TICKS", "Unit": "iMC", "EventCode": "0x00", "UMask": "0x01", "Counter": "FIXED"},
   {"EventName": "UNC_M_WIDE", "Unit": "iMC", "EventCode": "0x35", "UMask": "0x01", "UMaskExt": "0xC8"},
   {"EventName": "UNC_CHA_X", "Unit": "CHA", "EventCode": "0x35", "UMask": "0x11", "Filter": "Filter1", "FILTER_VALUE": "0x4b433"}
@@ -31,12 +31,19 @@ TEST_F(EventFile, IntelsFieldsBecomeTheKernelsTerms) {
   };
   EXPECT_EQ(code("stalls.any"), "0x48004a3 0x0");
   EXPECT_EQ(code("OCR.FAR"), "0x1b7 0x3fbfc007f7");
-  EXPECT_EQ(code("INST_RETIRED.ANY"), "0xc0 0x0");
+  EXPECT_EQ(code("CPU_CLK_UNHALTED.CORE"), "0x3c 0x0");
   EXPECT_EQ(code("UNC_M_TICKS"), "0xff 0x0");
   EXPECT_EQ(code("UNC_CHA_X"), "0x1135 0x4b43300000000");
   EXPECT_THAT(run("stat -e UNC_M_WIDE " + option_for(intel_sample)).err, HasSubstr("too large"));
   kernel.files["/sys/bus/event_source/devices/uncore_imc_0/format/umask"] = "config:8-15,32-55";
   EXPECT_EQ(code("uncore_imc_0/UNC_M_WIDE/"), "0xc800000135 0x0");
+}
+
+TEST_F(EventFile, TheFilesCpuIsShownBesideOurs) {
+  const Json summary =
+      run("stat --json -e STALLS.ANY " + option_for(intel_sample) + " -- true").last();
+  EXPECT_THAT(text(summary["findings"].at(0)["evidence"]),
+              HasSubstr("Some Lake\", and this is Test CPU"));
 }
 
 TEST_F(EventFile, WindowsEncodingsReadLikeTheCleanFile) {

@@ -26,6 +26,7 @@ TEST_F(EventNames, PerfsSpellingsGivePerfsCodes) {
       {"cpu/umask=1,config=0x24/", 4, "0x124"},
       {"MEM-LOADS", 4, "0x1cd"},
       {"l2_rqsts.miss", 4, "0x3f24"},
+      {"INST_RETIRED.ANY", 4, "0xc0"},
   };
   for (const auto& [name, type, config] : cases) {
     const Json counter = row_with(counters_for("-e " + name + " -- true"), {{"name", name}});

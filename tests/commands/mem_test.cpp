@@ -144,7 +144,9 @@ TEST_F(Mem, RanksAreScaledAndSumToTheirChannel) {
 TEST_F(Mem, ATotalOverSomeRanksSaysSo) {
   EXPECT_EQ(dram_row(one_second("--rank 0,4"), 0, "uncore_imc_0")["partial"], true);
   EXPECT_EQ(kernel.events.size(), 2U * 6 * 2 * 2);
-  EXPECT_THAT(run("mem --rank 0,4 -- true").err, HasSubstr("only rank 0,4"));
+  EXPECT_EQ(dram_row(one_second("--rank 0,4"), 0, "uncore_imc_0")["status"], "UNKNOWN");
+  EXPECT_THAT(run("mem --rank 0,4 -- true").err,
+              testing::ContainsRegex("uncore_imc_0 [ .0]+none on these ranks"));
 }
 
 TEST_F(Mem, BanksFollowTheGeneration) {
@@ -162,7 +164,7 @@ TEST_F(Mem, WhatCannotBeDoneIsSaid) {
   EXPECT_THAT(run("mem --by dimm").err, HasSubstr("one of socket, channel, rank, bank"));
   EXPECT_EQ(run("mem --by channel --rank 0").status, 2);
   for (const int model : {0x2d, 0x6a}) {
-    kernel.files = x86_machine({.model = model});
+    kernel.files = x86_machine({.model = model, .boxes = 0});  // and no modprobe would help
     const Outcome outcome = run("mem --by rank");
     EXPECT_EQ(outcome.status, 3);
     EXPECT_THAT(outcome.err, HasSubstr("has no rank or bank events"));

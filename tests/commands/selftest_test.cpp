@@ -54,7 +54,7 @@ TEST_F(Selftest, TrueCountersPassAtEveryLevel) {
   EXPECT_EQ(ranks["parts"].size(), 3U * 8);
   const Json rank = row_with(ranks["parts"], {{"channel", "uncore_imc_1"}, {"rank", 4}});
   EXPECT_EQ(rank["counted"], 1030);
-  EXPECT_EQ(rank["background"], 500);
+  EXPECT_EQ(rank["background"], 1000);
   EXPECT_EQ(rank["running_fraction"], 1);
 }
 
@@ -97,8 +97,19 @@ TEST_F(Selftest, ARightMedianAmidNoiseIsNoPass) {
 
 TEST_F(Selftest, CountersThatRunOnTimeNeverPass) {
   dram_factor = [](int) { return 0; };
-  kernel.rate_of = [](const auto&) { return Rate{reads / 3 / 5e-3}; };  // just right for one window
+  kernel.rate_of = [](const auto&) {
+    return Rate{reads / 3 / 10e-3};
+  };  // just right for one window
   EXPECT_EQ(check(selftest(), "dram_channels")["verdict"], "FAIL");
+}
+
+TEST_F(Selftest, AFailedBoxMattersOnlyIfReadsAreMissing) {
+  for (const auto& [type, verdict] : {std::pair{15U, "PASS"}, {14U, "not available"}}) {
+    kernel.errno_of = [type = type](const PerfRequest& request) {
+      return request.code.type == type ? EINVAL : 0;
+    };
+    EXPECT_EQ(check(selftest(), "dram_channels")["verdict"], verdict);
+  }
 }
 
 TEST_F(Selftest, WithNothingToCountItSaysSo) {

@@ -76,8 +76,8 @@ TEST_F(Stat, AKernelThatCannotReadInheritedGroupsStillCounts) {
   };
   const Json summary = run("stat --json -e {cycles,instructions} -- true").last();
   EXPECT_EQ(event_row(summary, "instructions")["value"], 1e6);
-  EXPECT_EQ(row_with(summary["findings"], {{"code", "group_split"}})["where"],
-            "cycles, instructions");
+  EXPECT_THAT(summary["findings"], testing::IsEmpty());
+  EXPECT_EQ(kernel.events.front().members.size(), 2U);
 }
 
 TEST_F(Stat, AShareFromDifferentTimeSlicesIsNotBelievedAboveOne) {
@@ -116,6 +116,31 @@ TEST_F(Stat, WithNoPmuPermissionsAreNotBlamed) {
   const Outcome outcome = run("stat -a -e cycles");
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("no PMU"), Not(HasSubstr("paranoid"))));
+}
+
+TEST_F(Stat, AnInvalidEventIsNotBlamedOnASecurityModule) {
+  add_pmu(kernel.files, "msr", 9, {});
+  become_ordinary_user(kernel.files, 2);
+  kernel.errno_of = [](const PerfRequest& request) {
+    return request.code.exclude.kernel ? EINVAL : EACCES;
+  };
+  const Json summary =
+      run("stat --json -e node-loads,msr/config=0/,sched:sched_switch,cs:u -- true").last();
+  const auto reason = [&](const char* name) {
+    return text(event_row(summary, name)["unavailable"]);
+  };
+  EXPECT_THAT(reason("node-loads"), HasSubstr("Invalid argument"));
+  EXPECT_THAT(reason("msr/config=0/"), HasSubstr("needs 1 or less"));
+  EXPECT_THAT(reason("sched:sched_switch"), HasSubstr("not readable"));
+  EXPECT_THAT(reason("cs:u"), HasSubstr("only in the kernel"));
+}
+
+TEST_F(Stat, ACpuThatGoesOfflineMakesItsIntervalPartial) {
+  kernel.rate_of = [](const PerfRequest& request) {
+    return Rate{.per_second = 1e6, .enabled_share = request.cpu == 1 ? 0.4 : 1};
+  };
+  EXPECT_EQ(event_row(run("stat --json -C 0,1 -e cycles --duration 1").last(), "cycles")["partial"],
+            true);
 }
 
 struct HybridCase {
@@ -168,6 +193,13 @@ TEST_F(Stat, MultiplexingOnHybridCoresIsScaledOnlyWhereAllKindsAreCounted) {
   EXPECT_EQ(event_row(summary, "cpu_core/instructions/")["value"], 0.25e9);
   EXPECT_EQ(row_with(summary["findings"], {{"code", "not_scaled"}})["where"],
             "cpu_core/instructions/");
+}
+
+TEST_F(Stat, AnEventOfTheBigCoresIsWholeIfTheCommandStaysOnThem) {
+  kernel.files = alder_lake();
+  EXPECT_FALSE(event_row(run("stat --json -- true").last(), "L2_RQSTS.MISS").contains("partial"));
+  kernel.rate_of = [](const auto&) { return Rate{1e9, 0.5}; };
+  EXPECT_EQ(event_row(run("stat --json -- true").last(), "L2_RQSTS.MISS")["partial"], true);
 }
 
 TEST_F(Stat, EachCpuIsCountedOnItsOwnKindsPmu) {

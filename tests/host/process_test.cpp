@@ -62,6 +62,18 @@ TEST_F(Process, AClosedPipeEndsQuietly) {
   }
 }
 
+TEST_F(Process, AStalledReaderDoesNotMakeItDeaf) {
+  const Outcome outcome = shell(
+      "mkfifo full; exec 3<>full; timeout 0.2 cat /dev/zero >&3; timeout -k 30 1 bytelane stat -e "
+      "faults -p $$ -I 1 >&3");
+  EXPECT_EQ(outcome.status, 124);  // not 137
+}
+
+TEST_F(Process, NamingStdoutAsTheFileErasesNothing) {
+  EXPECT_THAT(shell("bytelane stat --json -o /dev/stdout -- echo hello").out,
+              testing::StartsWith("hello\n{"));
+}
+
 TEST_F(Process, AFullDiskIsAnErrorAndTheCommandStillFinishes) {
   const Outcome outcome =
       shell("bytelane stat -I 1 -o /dev/full -- sh -c 'sleep 0.1; echo finished'");

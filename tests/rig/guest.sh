@@ -50,4 +50,7 @@ for level in 3 2 0; do
   capture nobody_mem_$level as_nobody bytelane mem --json --duration 0.2
   capture nobody_stat_$level as_nobody bytelane stat --json -e task-clock,faults,cs -- true
 done
+cp /usr/bin/workload /tmp/privileged
+chmod 4755 /tmp/privileged
+capture nobody_setuid as_nobody bytelane stat --json -e faults -- /tmp/privileged touch 20000
 capture nobody_other_process as_nobody bytelane stat --json -p 1 -e faults --duration 0.1

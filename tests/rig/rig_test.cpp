@@ -210,6 +210,11 @@ TEST_F(Rig, AnOrdinaryUserGetsAdviceThatWorks) {
   EXPECT_THAT(capture("nobody_other_process").err, HasSubstr("another user"));
 }
 
+TEST_F(Rig, ASetuidCommandIsNotCountedAsIdle) {
+  const Json finding = row_with(capture("nobody_setuid").last()["findings"], {{"where", "faults"}});
+  EXPECT_THAT(text(finding["evidence"]), HasSubstr("gains privileges"));
+}
+
 TEST_F(Rig, AnOrdinaryUserGetsWhatTheLevelAllows) {
   EXPECT_EQ(event_row(capture("nobody_stat_3").last(), "faults")["value"], nullptr);
   EXPECT_EQ(event_row(capture("nobody_stat_2").last(), "faults")["mode"], "user");

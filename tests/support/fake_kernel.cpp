@@ -66,9 +66,10 @@ bool FakeKernel::perf_read(int descriptor, std::span<std::uint64_t> values) {
   const FakeEvent& leader = events.at(static_cast<std::size_t>(descriptor));
   const bool whole = leader.request.read_group;
   if (values.size() != 3 + (whole ? leader.members.size() : 0)) return false;
-  values[0] = leader.members.size();
-  for (std::size_t member = 0; member < leader.members.size(); ++member) {
-    FakeEvent& event = events[leader.members[member]];
+  const auto members = whole ? leader.members : std::vector{static_cast<std::size_t>(descriptor)};
+  values[0] = members.size();
+  for (std::size_t member = 0; member < members.size(); ++member) {
+    FakeEvent& event = events[members[member]];
     before_read(event);
     ++event.reads;
     values[whole ? 3 + member : 0] = rounded(event.count) + event.added;
