@@ -43,7 +43,7 @@ endforeach()
 configure_file(src/events/embedded_tables.cpp.in embedded_tables.cpp @ONLY)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|events/libpfm[^/]*)$")
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|bench/kernels/[^/]*|events/libpfm[^/]*)$")
 add_library(bytelane STATIC ${library_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_tables.cpp)
 add_library(bytelane::bytelane ALIAS bytelane)
 target_include_directories(bytelane PUBLIC include)
@@ -62,6 +62,28 @@ else()
 endif()
 
 bytelane_group_by_directory(bytelane)
+
+# One file for each instruction set, with the flags that it alone may use; the program chooses at
+# run time. Always optimised, since an unoptimised loop would measure itself and not the memory.
+function(bytelane_add_kernels name)
+  target_sources(bytelane PRIVATE src/bench/kernels/${name}.cpp)
+  set_source_files_properties(src/bench/kernels/${name}.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O2;${ARGN}")
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  bytelane_add_kernels(sse2)
+  bytelane_add_kernels(avx2 -mavx2)
+  bytelane_add_kernels(avx512 -mavx512f)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  bytelane_add_kernels(neon)
+else()
+  bytelane_add_kernels(portable)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
+    # GCC keeps floats out of ARMv7's NEON unless denormals may be lost; the kernels have none.
+    bytelane_add_kernels(neon -mfpu=neon -funsafe-math-optimizations)
+  endif()
+endif()
 
 # The commands are a library of their own, so that tests can run them on a fake kernel.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)

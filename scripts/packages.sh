@@ -6,7 +6,7 @@ build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils)
 rig_packages=(qemu-system-x86 cpio make)
 lint_packages=(clang-format clang-tidy-22 shellcheck git)
-benchmark_packages=(hyperfine jq time linux-perf)
+benchmark_packages=(likwid hyperfine jq time linux-perf)
 
 # Usage: install_missing PACKAGE...
 install_missing() {

@@ -1,6 +1,7 @@
 #include "base/statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace bytelane {
@@ -25,6 +26,23 @@ std::optional<double> spread(const std::vector<double>& values) {
   if (range == 0) return 0;
   const double middle = median(values);
   return middle == 0 ? std::nullopt : std::optional(range / std::abs(middle));
+}
+
+RatioEstimate estimate_ratio(const std::vector<double>& ratios) {
+  // Student's t, two-sided at 95%, from 1 degree of freedom; beyond the table, its usual expansion.
+  static constexpr std::array t_by_freedom{12.706, 4.303, 3.182, 2.776, 2.571,
+                                           2.447,  2.365, 2.306, 2.262, 2.228};
+  const auto count = static_cast<double>(ratios.size());
+  const double freedom = count - 1;
+  const double t = ratios.size() - 2 < t_by_freedom.size()
+                       ? t_by_freedom.at(ratios.size() - 2)
+                       : 1.96 + (2.373 / freedom) + (3.1 / (freedom * freedom));
+  double mean = 0;
+  for (const double ratio : ratios) mean += std::log(ratio) / count;
+  double variance = 0;
+  for (const double ratio : ratios) variance += std::pow(std::log(ratio) - mean, 2) / freedom;
+  const double margin = t * std::sqrt(variance / count);
+  return {std::exp(mean), std::exp(mean - margin), std::exp(mean + margin)};
 }
 
 }  // namespace bytelane

@@ -12,4 +12,13 @@ namespace bytelane {
 // The interquartile range over the median; none for a single value or where that divides by zero.
 [[nodiscard]] std::optional<double> spread(const std::vector<double>& values);
 
+struct RatioEstimate {
+  double ratio = 1;
+  double low = 1;
+  double high = 1;
+};
+
+// The geometric mean of at least two positive ratios, with its 95% confidence interval.
+[[nodiscard]] RatioEstimate estimate_ratio(const std::vector<double>& ratios);
+
 }  // namespace bytelane

@@ -47,4 +47,8 @@ std::string format_percent(double fraction, int decimals) {
   return format_fixed(fraction * 100, decimals) + "%";
 }
 
+std::string format_quantity(std::size_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace bytelane

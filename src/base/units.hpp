@@ -13,4 +13,7 @@ namespace bytelane {
 [[nodiscard]] std::string format_seconds(double seconds);                     // 12.35 ms
 [[nodiscard]] std::string format_percent(double fraction, int decimals = 0);  // 25%
 
+[[nodiscard]] std::string format_quantity(std::size_t count,
+                                          const char* noun);  // 1 thread, 2 threads
+
 }  // namespace bytelane

@@ -12,6 +12,9 @@ inline constexpr bool can_flush_cache = true;
 inline constexpr bool can_flush_cache = false;  // on ARMv7 only the kernel may
 #endif
 
+inline constexpr const char* cannot_flush_reason =
+    "this CPU cannot flush its caches from user space";
+
 // Starts to evict a line from every cache.
 inline void flush_line([[maybe_unused]] const void* address) {
 #ifdef __x86_64__

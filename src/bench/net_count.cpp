@@ -1,6 +1,9 @@
 #include "bench/net_count.hpp"
 
+#include <unistd.h>
+
 #include <cmath>
+#include <csignal>
 
 #include "analysis/reading.hpp"
 #include "base/statistics.hpp"
@@ -25,7 +28,9 @@ Trials run_trials(Kernel& kernel, const Machine& machine, Plan plan, const Load&
     const Snapshot before = counters.snapshot();
     load.run();
     const Snapshot between = counters.snapshot();
-    kernel.wait_until(between.time + (between.time - before.time));
+    // A signal that the caller holds back must still be there for it afterwards.
+    const auto signal = kernel.wait_until(between.time + (between.time - before.time));
+    if (signal) kill(getpid(), signal->number);
     const Snapshot after = counters.snapshot();
     trials.loaded.push_back(window_between(trials.plan, before, between));
     trials.quiet.push_back(window_between(trials.plan, between, after));

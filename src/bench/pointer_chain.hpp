@@ -16,6 +16,7 @@ class PointerChain {
   // Goes on from where the last call stopped.
   void follow(std::size_t steps);
   [[nodiscard]] const void* position() const { return position_; }
+  [[nodiscard]] const Mapping& memory() const { return memory_; }
 
  private:
   [[nodiscard]] void** link(std::size_t index) const;

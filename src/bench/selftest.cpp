@@ -93,8 +93,7 @@ class Selftest {
 
   [[nodiscard]] Check read_check(const char* name, const char* title) const {
     Check check{.name = name, .title = title, .expected = static_cast<double>(reads_)};
-    if (!can_flush_cache)
-      check.count.missing = {"this CPU cannot flush its caches from user space"};
+    if (!can_flush_cache) check.count.missing = {cannot_flush_reason};
     return check;
   }
 

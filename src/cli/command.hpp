@@ -19,6 +19,7 @@ inline constexpr int failed = 1;
 inline constexpr int bad_input = 2;
 inline constexpr int nothing_measurable = 3;
 inline constexpr int check_failed = 4;
+inline constexpr int signalled = 128;  // plus the signal
 }  // namespace exit_status
 
 struct Option {
@@ -65,6 +66,9 @@ struct Command {
 
 [[nodiscard]] Command stat_command();
 [[nodiscard]] Command mem_command();
+[[nodiscard]] Command pressure_command();
+[[nodiscard]] Command bandwidth_command();
+[[nodiscard]] std::vector<Command> bench_commands();  // bandwidth too
 [[nodiscard]] Command list_command();
 [[nodiscard]] Command doctor_command();
 [[nodiscard]] Command selftest_command();

@@ -67,10 +67,11 @@ class Runner {
       mark_detached(counters.plan(), run.total, child->cpu_seconds());
     }
     // A run that was cut short would drag down the mean of those that were not.
-    if (!run.interrupted || windows_.empty()) windows_.push_back(run.total);
-    stopped_ = run.interrupted;
+    if (!run.stop_signal || windows_.empty()) windows_.push_back(run.total);
+    stopped_ = run.stop_signal.has_value();
     if (stopped_ || std::ssize(windows_) == measurement_->runs) print_summary(counters.plan());
-    if (const int status = child ? wait_for_exit(kernel, *child) : 0; status != 0) status_ = status;
+    if (const int status = child ? wait_for_exit(kernel, *child, run.stop_signal) : 0; status != 0)
+      status_ = status;
   }
 
   void print_summary(const Plan& plan) {

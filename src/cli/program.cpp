@@ -12,10 +12,10 @@ namespace {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text =
-      "bytelane shows how many bytes move through cores, caches and DRAM.\n"
+      "bytelane shows how many bytes move through cores, caches and DRAM, and their limits.\n"
       "Usage: bytelane COMMAND [OPTIONS]\n\nCommands:\n";
   for (const auto& command : commands)
-    text += fmt::format("  {:10}{}\n", command.name, command.summary);
+    text += fmt::format("  {:17}{}\n", command.name, command.summary);
   return text +
          "\n'bytelane COMMAND --help' lists a command's options; --version prints the version.\n";
 }
@@ -25,33 +25,47 @@ int print_text(const Environment& environment, const std::string& text) {
   return exit_status::done;
 }
 
+// Removes the command's name from `words`. Options may stand before it: "bytelane --json doctor".
+const Command& take_command(std::vector<std::string>& words, const std::vector<Command>& commands) {
+  auto word = words.begin();
+  if (word->starts_with('-')) {
+    word = std::ranges::find_first_of(words, commands, {}, {}, [](const Command& command) {
+      return split(command.name, ' ').front();
+    });
+    if (word == words.end()) word = words.begin();
+  }
+  std::string name = *word;
+  word = words.erase(word);
+  if (name == "bench") {
+    const bool names_experiment = word != words.end() && !word->starts_with('-');
+    name += " " + (names_experiment ? *word : "bandwidth");
+    if (names_experiment) words.erase(word);
+  }
+  const auto command = std::ranges::find(commands, name, &Command::name);
+  if (command != commands.end()) return *command;
+  std::vector<std::string> names(commands.size());
+  std::ranges::transform(commands, names.begin(), &Command::name);
+  const std::string nearest = suggestion(name, names);
+  throw Error(ErrorKind::bad_input, fmt::format("unknown command '{}'", name),
+              nearest.empty() ? "see 'bytelane --help'" : nearest);
+}
+
 int dispatch(std::vector<std::string> words, const Environment& environment) {
-  const std::vector commands{survey_command(), stat_command(),   mem_command(),
-                             list_command(),   doctor_command(), selftest_command()};
-  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
+  std::vector commands{survey_command(), stat_command(), mem_command(), pressure_command()};
+  for (auto& command : bench_commands()) commands.push_back(std::move(command));
+  commands.insert(commands.end(), {list_command(), doctor_command(), selftest_command()});
+  if (words.size() > 1 && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  if (words == std::vector<std::string>{"bench", "--help"})
+    return print_text(environment, overview(bench_commands()));
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     return print_text(environment, overview(commands));
   }
   if (words[0] == "--version") return print_text(environment, "bytelane " BYTELANE_VERSION "\n");
 
-  // Options may also stand before the command's name: "bytelane --json doctor".
-  const auto command_named = [&](const std::string& word) {
-    return std::ranges::find(commands, word, &Command::name);
-  };
-  auto name = words.begin();
-  if (name->starts_with('-')) {
-    name = std::ranges::find_if(
-        words, [&](const auto& word) { return command_named(word) != commands.end(); });
-  }
-  if (name == words.end() || command_named(*name) == commands.end()) {
-    std::vector<std::string> names(commands.size());
-    std::ranges::transform(commands, names.begin(), &Command::name);
-    const std::string nearest = suggestion(words[0], names);
-    throw Error(ErrorKind::bad_input, fmt::format("unknown command '{}'", words[0]),
-                nearest.empty() ? "see 'bytelane --help'" : nearest);
-  }
-  const Command& command = *command_named(*name);
-  words.erase(name);
+  const Command& command = take_command(words, commands);
   const auto parsed = parse(command, std::move(words));
   if (const auto* help = std::get_if<HelpText>(&parsed)) return print_text(environment, help->text);
   return command.run(std::get<Arguments>(parsed), environment);
@@ -67,7 +81,7 @@ int status_of(ErrorKind kind) {
 int run(std::vector<std::string> words, const Environment& environment) {
   try {
     return dispatch(std::move(words), environment);
-  } catch (const LaunchError& error) {
+  } catch (const CommandError& error) {
     print_error(environment, error);
     return error.exit_status();
   } catch (const Error& error) {

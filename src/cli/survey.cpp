@@ -1,5 +1,6 @@
+#include "bench/experiments.hpp"
 #include "bench/selftest.hpp"
-#include "cli/output.hpp"
+#include "cli/bench_run.hpp"
 #include "diagnose/doctor.hpp"
 #include "views/reports.hpp"
 
@@ -8,18 +9,22 @@ namespace {
 
 int run_survey(const Arguments& arguments, const Environment& environment) {
   Kernel& kernel = *environment.kernel;
-  const Machine machine(kernel);
-  Output output(arguments, environment);
-  const Survey survey{diagnose(kernel, machine), run_selftest(kernel, machine, {})};
-  output.finish(render(output.style(), survey));
-  return survey.selftest.has(Verdict::fail) ? exit_status::check_failed : exit_status::done;
+  BenchRun run(arguments, environment, brief_effort);
+  const Machine& machine = run.bench().machine();
+  Survey survey;
+  survey.doctor = diagnose(kernel, machine);
+  survey.selftest = run_selftest(kernel, machine, {});
+  survey.limits = measure_limits(run.bench());
+  return run.finish(render(run.style(), survey), survey.selftest.has(Verdict::fail)
+                                                     ? exit_status::check_failed
+                                                     : exit_status::done);
 }
 
 }  // namespace
 
 Command survey_command() {
   return {.name = "survey",
-          .summary = "Start here: doctor and selftest on one screen",
+          .summary = "Start here: this machine's limits and counters, on one screen",
           .example = "bytelane survey",
           .option_sets = {output_options()},
           .run = run_survey};

@@ -11,13 +11,13 @@ constexpr Nanoseconds polling_period = std::chrono::milliseconds(50);
 
 // Waits for the deadline; false if the workload ended first.
 bool keeps_running_until(Kernel& kernel, Nanoseconds deadline, const Workload& workload,
-                         bool& interrupted) {
+                         std::optional<int>& stop_signal) {
   while (true) {
     const Nanoseconds wake =
         workload.has_ended ? std::min(deadline, kernel.now() + polling_period) : deadline;
     const auto signal = kernel.wait_until(wake);
     if (signal && signal->number != SIGCHLD) {
-      interrupted = true;
+      stop_signal = signal->number;
       if (workload.command == nullptr) return false;
       workload.command->forward(*signal);
     }
@@ -44,7 +44,7 @@ Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule, const
       const auto ticks_past = (kernel.now() - start) / *schedule.interval;
       deadline = std::min(end, start + ((ticks_past + 1) * *schedule.interval));
     }
-    running = keeps_running_until(kernel, deadline, workload, run.interrupted);
+    running = keeps_running_until(kernel, deadline, workload, run.stop_signal);
     Snapshot current = counters.snapshot();
     if (current.time >= end) running = false;
     const Window window = window_between(counters.plan(), previous, current);
@@ -55,11 +55,10 @@ Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule, const
   return run;
 }
 
-int wait_for_exit(Kernel& kernel, ChildProcess& command) {
-  bool interrupted = false;
+int wait_for_exit(Kernel& kernel, ChildProcess& command, std::optional<int>& stop_signal) {
   while (true) {
     if (const auto status = command.status()) return *status;
-    keeps_running_until(kernel, never, {.command = &command}, interrupted);
+    keeps_running_until(kernel, never, {.command = &command}, stop_signal);
   }
 }
 

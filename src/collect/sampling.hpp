@@ -23,7 +23,7 @@ struct Workload {
 
 struct Run {
   Window total;
-  bool interrupted = false;
+  std::optional<int> stop_signal;
 };
 
 // Returns false to end the run.
@@ -33,7 +33,8 @@ using IntervalHandler = std::function<bool(const Window& window, double end_seco
 [[nodiscard]] Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule,
                          const Workload& workload, const IntervalHandler& on_interval);
 
-// For a command that outlives the counting. Signals are still passed on.
-[[nodiscard]] int wait_for_exit(Kernel& kernel, ChildProcess& command);
+// Returns the command's status. A signal is passed on to it, and noted in `stop_signal`.
+[[nodiscard]] int wait_for_exit(Kernel& kernel, ChildProcess& command,
+                                std::optional<int>& stop_signal);
 
 }  // namespace bytelane

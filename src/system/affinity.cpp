@@ -16,10 +16,10 @@ namespace {
 using CpuMask = std::array<cpu_set_t, 8>;
 constexpr std::size_t mask_cpus = 8 * sizeof(CpuMask);
 
-bool run_only_on(const std::vector<int>& cpus) {
+bool run_only_on(int thread, const std::vector<int>& cpus) {
   CpuMask mask{};
   for (const int cpu : cpus) CPU_SET_S(static_cast<std::size_t>(cpu), sizeof mask, mask.data());
-  return sched_setaffinity(0, sizeof mask, mask.data()) == 0;
+  return sched_setaffinity(thread, sizeof mask, mask.data()) == 0;
 }
 
 }  // namespace
@@ -36,14 +36,20 @@ std::vector<int> allowed_cpus() {
   return cpus;
 }
 
+void confine(int thread, const std::vector<int>& cpus) {
+  if (run_only_on(thread, cpus)) return;
+  const int error = errno;
+  throw system_failure(fmt::format("cannot move to CPU {}", fmt::join(cpus, ",")), error);
+}
+
 CpuPin::CpuPin(int cpu) : allowed_before_(allowed_cpus()) {
   if (!std::ranges::binary_search(allowed_before_, cpu)) {
     throw bad_input("CPU {} is not one that this process may use ({})", cpu,
                     format_number_list(allowed_before_));
   }
-  if (!run_only_on({cpu})) throw system_failure(fmt::format("cannot move to CPU {}", cpu), errno);
+  confine(0, {cpu});
 }
 
-CpuPin::~CpuPin() { run_only_on(allowed_before_); }
+CpuPin::~CpuPin() { run_only_on(0, allowed_before_); }
 
 }  // namespace bytelane

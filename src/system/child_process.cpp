@@ -25,12 +25,6 @@ namespace {
 
 }  // namespace
 
-LaunchError::LaunchError(const std::string& program, int error)
-    : Error(ErrorKind::failed,
-            fmt::format("cannot run '{}': {}", program,
-                        error == ENOENT ? "command not found" : errno_text(error))),
-      exit_status_(error == ENOENT ? 127 : 126) {}
-
 ChildProcess::ChildProcess(std::vector<std::string> command, const SignalScope& signals)
     : program_(command.at(0)) {
   std::vector<char*> arguments;
@@ -62,7 +56,10 @@ void ChildProcess::start() {
   int error = 0;
   const bool failed = read(gate_.number(), &error, sizeof error) == sizeof error;
   gate_.close();
-  if (failed) throw LaunchError(program_, error);
+  if (!failed) return;
+  throw CommandError(fmt::format("cannot run '{}': {}", program_,
+                                 error == ENOENT ? "command not found" : errno_text(error)),
+                     error == ENOENT ? 127 : 126);
 }
 
 void ChildProcess::forward(const Signal& signal) const {

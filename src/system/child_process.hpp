@@ -11,11 +11,12 @@
 
 namespace bytelane {
 
-// A command that could not be executed.
-class LaunchError : public Error {
+// A command that could not be executed, or that failed.
+class CommandError : public Error {
  public:
-  LaunchError(const std::string& program, int error);
-  // As a shell's: 127 if it was not found, else 126.
+  CommandError(const std::string& cause, int exit_status)
+      : Error(ErrorKind::failed, cause), exit_status_(exit_status) {}
+  // As a shell's: 127 if it was not found, 126 if it could not be executed.
   [[nodiscard]] int exit_status() const noexcept { return exit_status_; }
 
  private:

@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <filesystem>
 
 #include "base/encoding.hpp"
 #include "base/errors.hpp"
@@ -60,6 +61,21 @@ std::string read_user_text(const std::string& path, std::size_t most_bytes) {
     throw bad_input("{} is larger than the limit of {}", path, format_size(most_bytes));
   }
   return to_utf8(*content);
+}
+
+void replace_file(const std::string& path, std::string_view content) {
+  std::error_code folder_error;
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), folder_error);
+  if (folder_error) throw system_failure("cannot make the folder of " + path, folder_error.value());
+  const std::string draft = fmt::format("{}.{}.new", path, getpid());
+  FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  int error = file.is_open() ? write_all(file.number(), content) : errno;
+  if (error == 0 && fsync(file.number()) != 0) error = errno;
+  if (error == 0) error = file.close();
+  if (error == 0 && rename(draft.c_str(), path.c_str()) != 0) error = errno;
+  if (error == 0) return;
+  unlink(draft.c_str());
+  throw system_failure("cannot write " + path, error);
 }
 
 }  // namespace bytelane

@@ -1,6 +1,8 @@
 #include "system/memory.hpp"
 
+#include <linux/mempolicy.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,18 +17,13 @@
 namespace bytelane {
 namespace {
 
-constexpr std::size_t huge_page_bytes = 2U << 20U;
+constexpr std::uint64_t address_space_bytes = std::numeric_limits<std::size_t>::max() / 2;
 constexpr auto unlimited = std::numeric_limits<std::uint64_t>::max();
 
 std::uint64_t free_bytes(const Machine& machine) {
   const std::string meminfo = machine.read("/proc/meminfo").value_or("");
-  for (const char* key : {"MemAvailable", "MemFree"}) {
-    const auto fields = words(keyed_value(meminfo, key).value_or(""));
-    if (const auto kibibytes = parse_unsigned(fields.empty() ? "" : fields[0])) {
-      return *kibibytes * 1024;
-    }
-  }
-  return unlimited;
+  return meminfo_bytes(meminfo, "MemAvailable")
+      .value_or(meminfo_bytes(meminfo, "MemFree").value_or(unlimited));
 }
 
 struct CgroupFiles {
@@ -72,6 +69,16 @@ std::uint64_t cgroup_room_bytes(const Machine& machine) {
 
 std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
+std::optional<std::uint64_t> meminfo_bytes(std::string_view text, std::string_view key) {
+  const auto fields = words(keyed_value(text, key).value_or(""));
+  const auto kibibytes = parse_unsigned(fields.empty() ? "" : fields[0]);
+  return kibibytes ? std::optional(*kibibytes * 1024) : std::nullopt;
+}
+
+std::uint64_t usable_memory_bytes(const Machine& machine) {
+  return std::min({free_bytes(machine), cgroup_room_bytes(machine), address_space_bytes});
+}
+
 void require_memory(const Machine& machine, std::uint64_t bytes, std::string_view purpose) {
   const auto require = [&](std::uint64_t room, const char* where) {
     if (bytes <= room) return;
@@ -80,7 +87,7 @@ void require_memory(const Machine& machine, std::uint64_t bytes, std::string_vie
   };
   require(free_bytes(machine), "of memory is free");
   require(cgroup_room_bytes(machine), "is left under this cgroup's memory limit");
-  require(std::numeric_limits<std::size_t>::max() / 2, "fits this program's address space");
+  require(address_space_bytes, "fits this program's address space");
 }
 
 Mapping::Mapping(std::size_t bytes, PageSize pages)
@@ -89,11 +96,40 @@ Mapping::Mapping(std::size_t bytes, PageSize pages)
                    0)) {
   if (mapped_ == MAP_FAILED) throw system_failure("cannot allocate " + format_size(bytes), errno);
   madvise(mapped_, mapped_bytes_, pages == PageSize::small ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+  madvise(mapped_, mapped_bytes_, MADV_DONTFORK);
   void* aligned = mapped_;
   std::size_t room = mapped_bytes_;
   data_ = static_cast<std::byte*>(std::align(huge_page_bytes, bytes, aligned, room));
 }
 
 Mapping::~Mapping() { munmap(mapped_, mapped_bytes_); }
+
+int Mapping::bind_to_node(int node) const {
+  constexpr std::size_t word_bits = std::numeric_limits<unsigned long>::digits;
+  const auto bit = static_cast<std::size_t>(node);
+  std::vector<unsigned long> mask((bit / word_bits) + 1);
+  mask.back() = 1UL << (bit % word_bits);
+  // The kernel ignores the last bit that it is told of.
+  const long result = syscall(SYS_mbind, mapped_, mapped_bytes_, MPOL_BIND, mask.data(),
+                              (mask.size() * word_bits) + 1, 0);
+  return result == 0 ? 0 : errno;
+}
+
+std::optional<double> Mapping::huge_page_fraction() const {
+  // The kernel may have merged this mapping with a like one next to it; they then share a figure.
+  const std::string maps = Machine(linux_kernel()).read("/proc/self/smaps").value_or("");
+  const auto address = reinterpret_cast<std::uintptr_t>(data_);
+  for (const auto line : split(maps, '\n')) {
+    const auto ends = split(line.substr(0, line.find(' ')), '-');
+    if (ends.size() != 2 || parse_hex(ends[0]) > address || parse_hex(ends[1]) <= address) continue;
+    const auto entry =
+        std::string_view(maps).substr(static_cast<std::size_t>(line.data() - maps.data()));
+    const auto huge = meminfo_bytes(entry, "AnonHugePages");
+    const auto resident = meminfo_bytes(entry, "Rss");
+    if (huge && resident && *resident > 0)
+      return static_cast<double>(*huge) / static_cast<double>(*resident);
+  }
+  return std::nullopt;
+}
 
 }  // namespace bytelane

@@ -53,7 +53,8 @@ std::string doctor_csv(const DoctorReport& report) {
   return text;
 }
 
-std::string source_text(const Style& style, const SourceReport& source, const SourceReport* twin) {
+std::string source_text(const Style& style, const SourceReport& source, const SourceReport* twin,
+                        bool every_blocker) {
   const bool works = source.blockers.empty();
   std::string text =
       fmt::format("{} {}", paint(style, works ? Tone::good : Tone::bad, works ? "yes" : "no "),
@@ -68,12 +69,15 @@ std::string source_text(const Style& style, const SourceReport& source, const So
   };
   for (const auto& blocker : source.blockers) {
     add(&blocker == source.blockers.data() ? "    cause: " : "    then:  ", blocker);
+    if (!every_blocker) break;
   }
   for (const auto& limit : source.limits) add("    limit: ", limit);
   return text;
 }
 
-std::string doctor_table(const Style& style, const DoctorReport& report) {
+}  // namespace
+
+std::string machine_heading(const Style& style, const DoctorReport& report) {
   std::string machine = report.cpu;
   if (report.under_hypervisor) machine += ", virtual machine";
   if (!report.kernel_release.empty()) machine += ", Linux " + report.kernel_release;
@@ -82,23 +86,26 @@ std::string doctor_table(const Style& style, const DoctorReport& report) {
     text += fmt::format("Judged from files{}; nothing was opened.\n",
                         report.assumed_ordinary_user ? ", for an ordinary user" : "");
   }
-  text += "\n";
+  return text;
+}
+
+std::string sources_text(const Style& style, const DoctorReport& report, bool every_blocker) {
+  std::string text;
   for (auto source = report.sources.begin(); source != report.sources.end(); ++source) {
     const auto twin =
         std::find_if(report.sources.begin(), source, [&](const SourceReport& earlier) {
           return earlier.blockers == source->blockers && earlier.limits == source->limits &&
                  earlier.blockers.size() + earlier.limits.size() > 0;
         });
-    text += source_text(style, *source, twin == source ? nullptr : &*twin);
+    text += source_text(style, *source, twin == source ? nullptr : &*twin, every_blocker);
   }
   return text;
 }
 
-}  // namespace
-
 std::string render(const Style& style, const DoctorReport& report) {
   if (style.format == Format::json) return json_line(doctor_document(report));
-  return style.format == Format::csv ? doctor_csv(report) : doctor_table(style, report);
+  if (style.format == Format::csv) return doctor_csv(report);
+  return machine_heading(style, report) + "\n" + sources_text(style, report, true);
 }
 
 }  // namespace bytelane

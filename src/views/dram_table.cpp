@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/units.hpp"
+#include "views/figures.hpp"
 #include "views/frame_view.hpp"
 #include "views/table.hpp"
 
@@ -23,10 +24,6 @@ std::string label_of(const DramPlace& place) {
   if (place.rank) return fmt::format("    rank {}", *place.rank);
   if (place.channel) return "  " + *place.channel;
   return place.socket ? fmt::format("socket {}", *place.socket) : "all sockets";
-}
-
-Cell gigabytes_per_second(const Reading& reading) {
-  return {reading.per_second ? format_fixed(*reading.per_second / 1e9, 2) : "-"};
 }
 
 Cell remark(const Style& style, const DramRow& row, bool is_leaf, double busiest) {
@@ -97,9 +94,9 @@ std::string dram_table(const Style& style, const Frame& frame, const FrameLayout
     }
     const auto share = row.total.running_fraction;
     table.add({{label_of(row.place), row.place.channel ? Tone::plain : Tone::heading},
-               gigabytes_per_second(row.read),
-               gigabytes_per_second(row.write),
-               gigabytes_per_second(row.total),
+               rate_cell(row.read.per_second),
+               rate_cell(row.write.per_second),
+               rate_cell(row.total.per_second),
                {any_scaled && share ? format_percent(*share, 1) : ""},
                remark(style, row, depth_of(row.place) == leaf_depth, busiest)});
   }

@@ -71,23 +71,15 @@ Json dram_json(const DramRow& dram) {
   return row;
 }
 
-Json finding_json(const Finding& finding) {
-  return {{"code", finding.code},
-          {"severity", name_in(std::array{"note", "warning", "error"}, finding.severity)},
-          {"where", finding.where},
-          {"evidence", finding.evidence},
-          {"advice", finding.advice}};
-}
-
 Json frame_document(const Frame& frame) {
   Json json = document(frame.is_summary ? "summary" : "interval");
   if (!frame.is_summary) json["time_seconds"] = frame.end_seconds;
   json["seconds"] = frame.seconds;
   if (frame.is_summary) json["runs"] = frame.runs;
-  for (const char* array : {"events", "dram", "nvlink", "findings"}) json[array] = Json::array();
+  for (const char* array : {"events", "dram", "nvlink"}) json[array] = Json::array();
   for (const auto& row : frame.events) json["events"].push_back(event_json(row, frame.runs));
   for (const auto& row : frame.dram) json["dram"].push_back(dram_json(row));
-  for (const auto& finding : frame.findings) json["findings"].push_back(finding_json(finding));
+  json["findings"] = findings_json(frame.findings);
   return json;
 }
 

@@ -5,19 +5,10 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "views/findings_view.hpp"
 
 namespace bytelane {
 namespace {
-
-std::string findings_text(const Style& style, const std::vector<Finding>& findings) {
-  std::string text = findings.empty() ? "" : "\n";
-  for (const auto& finding : findings) {
-    const std::string lead = finding.severity == Severity::note ? "note: " : "warning: ";
-    text += paragraph(style, lead, fmt::format("{}: {}", finding.where, finding.evidence));
-    if (!finding.advice.empty()) text += paragraph(style, " fix: ", finding.advice);
-  }
-  return text;
-}
 
 std::string summary_heading(const Style& style, const Frame& frame, const FrameLayout& layout) {
   std::string heading =

@@ -50,6 +50,19 @@ const char* name_of(Scope scope) {
   return names.at(static_cast<std::size_t>(scope));
 }
 
+Json findings_json(const std::vector<Finding>& findings) {
+  static constexpr std::array severities{"note", "warning", "error"};
+  Json rows = Json::array();
+  for (const auto& finding : findings) {
+    rows.push_back({{"code", finding.code},
+                    {"severity", severities.at(static_cast<std::size_t>(finding.severity))},
+                    {"where", finding.where},
+                    {"evidence", finding.evidence},
+                    {"advice", finding.advice}});
+  }
+  return rows;
+}
+
 void add_place(Json& row, const DramPlace& place) {
   row["socket"] = or_null(place.socket);
   row["channel"] = or_null(place.channel);

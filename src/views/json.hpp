@@ -24,6 +24,7 @@ template <typename Value>
 // Counts and bytes are whole numbers, though scaling makes fractions of them.
 [[nodiscard]] Json whole_or_null(const std::optional<double>& value);
 [[nodiscard]] const char* name_of(Scope scope);
+[[nodiscard]] Json findings_json(const std::vector<Finding>& findings);
 void add_place(Json& row, const DramPlace& place);
 // type, config, config1 and config2; null without a code.
 void add_code(Json& row, const std::optional<EventCode>& code);

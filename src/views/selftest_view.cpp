@@ -81,19 +81,9 @@ std::vector<Cell> count_cells(std::string label, std::string expected, const Net
           {count.running_fraction ? format_percent(*count.running_fraction) : "-"}};
 }
 
-Cell verdict_cell(const Check& check) {
-  static constexpr std::array tones{Tone::good, Tone::bad, Tone::doubtful, Tone::faint};
-  Cell cell{name_of(check.verdict), tones.at(static_cast<std::size_t>(check.verdict))};
-  if (check.verdict == Verdict::fail) {
-    cell.text += fmt::format(", ratio {:.2f}", std::max(0.0, ratio_of(check).value_or(0)));
-  }
-  return cell;
-}
-
-std::string reasons_text(const Style& style, const SelftestResult& result,
-                         const std::vector<std::string>& already_told) {
+std::string reasons_text(const Style& style, const SelftestResult& result) {
   std::string text;
-  std::vector<std::string> told = already_told;
+  std::vector<std::string> told;
   for (const auto& check : result.checks) {
     const Reason reason = check.count.missing.value_or(Reason{});
     if (reason.cause.empty() || std::ranges::count(told, reason.cause) > 0) continue;
@@ -109,10 +99,7 @@ std::string reasons_text(const Style& style, const SelftestResult& result,
   return text;
 }
 
-}  // namespace
-
-std::string selftest_table(const Style& style, const SelftestResult& result,
-                           const std::vector<std::string>& already_told, bool with_parts) {
+std::string selftest_table(const Style& style, const SelftestResult& result) {
   std::string text =
       paint(style, Tone::heading,
             fmt::format("Self-test on CPU {}: {} reads from DRAM, {} bytes apart, shuffled",
@@ -125,7 +112,7 @@ std::string selftest_table(const Style& style, const SelftestResult& result,
     auto cells = count_cells(check.title, format_count(check.expected), check.count);
     cells.push_back(verdict_cell(check));
     table.add(std::move(cells));
-    if (!with_parts) continue;
+
     for (const auto& part : check.parts)
       table.add(count_cells("  " + describe(part.place), "", part.count));
   }
@@ -134,13 +121,23 @@ std::string selftest_table(const Style& style, const SelftestResult& result,
     text += fmt::format("Time per read: {} (spread {})\n", format_seconds(*result.seconds_per_read),
                         format_percent(result.seconds_per_read_spread.value_or(0), 1));
   }
-  return text + reasons_text(style, result, already_told);
+  return text + reasons_text(style, result);
 }
+
+}  // namespace
 
 std::string render(const Style& style, const SelftestResult& result) {
   if (style.format == Format::json) return json_line(selftest_document(result));
-  return style.format == Format::csv ? selftest_csv(result)
-                                     : selftest_table(style, result, {}, true);
+  return style.format == Format::csv ? selftest_csv(result) : selftest_table(style, result);
+}
+
+Cell verdict_cell(const Check& check) {
+  static constexpr std::array tones{Tone::good, Tone::bad, Tone::doubtful, Tone::faint};
+  Cell cell{name_of(check.verdict), tones.at(static_cast<std::size_t>(check.verdict))};
+  if (check.verdict == Verdict::fail) {
+    cell.text += fmt::format(", ratio {:.2f}", std::max(0.0, ratio_of(check).value_or(0)));
+  }
+  return cell;
 }
 
 }  // namespace bytelane

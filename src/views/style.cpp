@@ -56,8 +56,14 @@ std::string bar(const Style& style, double first, double second, std::size_t cel
 }
 
 std::size_t display_width(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(
-      text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }));
+  std::size_t width = 0;
+  bool in_colour_code = false;
+  for (const char byte : text) {
+    in_colour_code = in_colour_code || byte == '\x1b';
+    if (!in_colour_code && (static_cast<unsigned char>(byte) & 0xc0U) != 0x80) ++width;
+    if (byte == 'm') in_colour_code = false;
+  }
+  return width;
 }
 
 }  // namespace bytelane

@@ -1,16 +1,159 @@
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "views/figures.hpp"
+#include "views/findings_view.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane {
+namespace {
+
+constexpr std::size_t survey_bar_cells = 24;
+
+std::string bandwidth_section(const Style& style, const BandwidthResult& result) {
+  if (result.rows.empty()) return {};
+  const int all_threads = result.rows.front().threads;
+  const auto rate_of = [](const BandwidthRow& row) { return row.bytes_per_second.median; };
+  const double fastest = rate_of(std::ranges::max(result.rows, {}, rate_of));
+  const bool has_both = all_threads > 1;
+  Table table("lrrrrl");
+  table.widen(0, 16);
+  table.add_heading({"Bandwidth, GB/s", has_both ? "1 thread" : "", has_both ? "spread " : "",
+                     format_quantity(static_cast<std::size_t>(all_threads), "thread"), "spread "});
+  for (const auto& row : result.rows) {
+    if (row.threads != all_threads) continue;
+    const auto single = std::ranges::find_if(result.rows, [&](const BandwidthRow& other) {
+      return other.kernel == row.kernel && other.threads < all_threads;
+    });
+    const bool has_single = single != result.rows.end();
+    table.add({{"  " + row.kernel},
+               has_single ? rate_cell(rate_of(*single)) : Cell{has_both ? "-" : ""},
+               has_single ? spread_cell(single->bytes_per_second) : Cell{},
+               rate_cell(rate_of(row)),
+               spread_cell(row.bytes_per_second),
+               {bar(style, rate_of(row) / fastest, 0, survey_bar_cells), Tone::good}});
+  }
+  return table.render(style) + "\n";
+}
+
+std::string latency_section(const Style& style, const LatencyResult& result) {
+  if (result.levels.empty()) return {};
+  Table table("lrrl");
+  table.widen(0, 16);
+  table.widen(1, 8);
+  table.add_heading({"Latency", "ns", "spread "});
+  for (const auto& level : result.levels) {
+    const Figure& figure = level.typical.nanoseconds;
+    table.add({{fmt::format("  {} {}", level.name,
+                            level.capacity_bytes ? format_size(*level.capacity_bytes) : "")},
+               {format_nanoseconds(figure.median)},
+               spread_cell(figure),
+               {bar(style, figure.median / result.levels.back().typical.nanoseconds.median, 0,
+                    survey_bar_cells),
+                Tone::good}});
+  }
+  return table.render(style) + "\n";
+}
+
+std::string refresh_sentence(const RefreshResult& refresh) {
+  if (!refresh.period_seconds) return fmt::format("DRAM refresh: {}.", refresh.unavailable);
+  return fmt::format(
+      "DRAM refreshes every {}; a read that meets a refresh waits for it, which shows in tail "
+      "latency.",
+      format_seconds(refresh.period_seconds->median));
+}
+
+// Only what the figures support: nothing is said of DRAM from arrays that fitted in cache.
+std::vector<std::string> meanings(const MachineLimits& limits) {
+  std::map<int, double> reads_by_threads;
+  for (const auto& row : limits.bandwidth.rows) {
+    if (row.kernel == "read" && row.bus_bytes_per_second)
+      reads_by_threads[row.threads] = row.bytes_per_second.median;
+  }
+  std::vector<std::string> sentences;
+  if (reads_by_threads.size() == 2) {
+    const auto [threads, all] = *reads_by_threads.rbegin();
+    const double gain = all / reads_by_threads[1];
+    const char* lesson = "memory limits a streaming loop before the cores run out";
+    if (gain < 1.2) lesson = "more threads will not speed up a loop that streams through memory";
+    if (gain > 0.8 * threads) lesson = "here the cores are the limit, not yet the memory";
+    sentences.push_back(
+        fmt::format("{} threads read {:.1f}x as fast as one: {}.", threads, gain, lesson));
+  }
+  const auto& levels = limits.latency.levels;
+  if (levels.size() > 1 && !levels.back().capacity_bytes) {
+    const double dram_nanoseconds = levels.back().typical.nanoseconds.median;
+    std::string sentence = fmt::format("A read from DRAM takes as long as {:.0f} from {}.",
+                                       dram_nanoseconds / levels.front().typical.nanoseconds.median,
+                                       levels.front().name);
+    if (reads_by_threads.contains(1)) {
+      const double chase = 64e9 / dram_nanoseconds;
+      sentence += fmt::format(
+          " Chasing pointers there moves {:.2f} GB/s, {} of what reading in order does.",
+          chase / 1e9, format_percent(chase / reads_by_threads[1]));
+    }
+    sentences.push_back(sentence);
+  }
+  sentences.push_back(refresh_sentence(limits.refresh));
+  if (limits.latency.huge_page_fraction == 0) sentences.push_back(huge_page_sentence(0));
+  return sentences;
+}
+
+// One line for each verdict. Why a level is not available, the doctor's part has said.
+std::string selftest_section(const Style& style, const SelftestResult& result) {
+  Table table("lll");
+  table.add_line({"Self-test: do the counters see a known load?", Tone::heading});
+  std::vector<std::string> missing;
+  for (const auto& check : result.checks) {
+    if (!check.count.counted) {
+      missing.push_back(check.title);
+      continue;
+    }
+    table.add({{"  " + check.title},
+               verdict_cell(check),
+               {fmt::format("{} counted of {}", format_count(*check.count.counted),
+                            format_count(check.expected))}});
+  }
+  return table.render(style) +
+         (missing.empty()
+              ? ""
+              : paragraph(style, "  not available: ", fmt::format("{}", fmt::join(missing, ", "))));
+}
+
+std::string next_step(const DoctorReport& doctor) {
+  const auto works = [&](const char* name) {
+    return std::ranges::any_of(doctor.sources, [&](const SourceReport& source) {
+      return source.name == name && source.blockers.empty();
+    });
+  };
+  if (works("memory_controllers"))
+    return "'bytelane mem -- COMMAND' shows a program's DRAM traffic, channel by channel.";
+  return "'bytelane pressure -- COMMAND' tells whether a program is memory-bound, with no "
+         "counters.";
+}
+
+}  // namespace
 
 std::string render(const Style& style, const Survey& survey) {
-  const std::string doctor = render(style, survey.doctor);
-  if (style.format == Format::json) return doctor + render(style, survey.selftest);
-  if (style.format == Format::csv) return doctor + "\n" + render(style, survey.selftest);
-  std::vector<std::string> causes;
-  for (const auto& source : survey.doctor.sources) {
-    for (const auto& blocker : source.blockers) causes.push_back(blocker.cause);
+  const MachineLimits& limits = survey.limits;
+  if (style.format != Format::table) {
+    const std::vector parts{render(style, survey.doctor), render(style, survey.selftest),
+                            render(style, limits.bandwidth), render(style, limits.latency),
+                            render(style, limits.refresh)};
+    return fmt::format("{}", fmt::join(parts, style.format == Format::csv ? "\n" : ""));
   }
-  return doctor + "\n" + selftest_table(style, survey.selftest, causes, false);
+  std::string text = machine_heading(style, survey.doctor) + "\n" +
+                     bandwidth_section(style, limits.bandwidth) +
+                     latency_section(style, limits.latency);
+  for (const auto& sentence : meanings(limits)) text += paragraph(style, "- ", sentence);
+  std::vector<Finding> findings = limits.bandwidth.findings;
+  for (const auto* more : {&limits.latency.findings, &limits.refresh.findings})
+    findings.insert(findings.end(), more->begin(), more->end());
+  return text + findings_text(style, findings) + "\n" + sources_text(style, survey.doctor, false) +
+         "\n" + selftest_section(style, survey.selftest) + "\n" +
+         paragraph(style, "Next: ", next_step(survey.doctor));
 }
 
 }  // namespace bytelane

@@ -1,6 +1,9 @@
 // Loads whose counts are known:
 //   workload touch PAGES      faults in that many fresh pages
 //   workload loop TURNS       runs a fixed loop
+//   workload arithmetic TURNS multiplies and shifts in registers
+//   workload sum LAPS         adds up 256 MiB, in order
+//   workload chase STEPS      follows indices through 256 MiB, at random
 //   workload pool THREADS MS  starts the threads and prints "ready"; then, for each line of input,
 //                             each thread uses MS of CPU time, and "done" is printed
 //   workload deny COMMAND...  runs COMMAND under a seccomp filter that refuses perf_event_open
@@ -15,6 +18,7 @@
 #include <array>
 #include <barrier>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -37,6 +41,42 @@ int touch(std::size_t pages) {
 
 int loop(std::size_t turns) {
   for (; turns > 0; --turns) asm volatile("");
+  return 0;
+}
+
+int arithmetic(std::size_t turns) {
+  std::uint64_t value = 1;
+  for (; turns > 0; --turns) value = (value ^ (value >> 7U)) * 0x2545'f491'4f6c'dd1dU;
+  return value == 0 ? 1 : 0;
+}
+
+constexpr std::size_t large_words = (256U << 20U) / sizeof(std::uint64_t);
+
+// Each word holds the next index of a generator with a full period.
+const volatile std::uint64_t* large_array() {
+  constexpr std::size_t bytes = large_words * sizeof(std::uint64_t);
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) _exit(1);
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  auto* words = static_cast<std::uint64_t*>(memory);
+  for (std::size_t index = 0; index < large_words; ++index)
+    words[index] = ((index * 1'664'525) + 1'013'904'223) % large_words;
+  return words;
+}
+
+int sum(std::size_t laps) {
+  const auto* words = large_array();
+  std::uint64_t total = 1;
+  for (; laps > 0; --laps) {
+#pragma GCC unroll 8
+    for (std::size_t index = 0; index < large_words; ++index) total += words[index];
+  }
+  return total == 0 ? 1 : 0;
+}
+
+int chase(std::size_t steps) {
+  const auto* words = large_array();
+  for (std::uint64_t at = 0; steps > 0; --steps) at = words[at];
   return 0;
 }
 
@@ -93,6 +133,9 @@ int main(int argc, char** argv) {
   const std::string_view kind = argc > 2 ? argv[1] : "";
   if (kind == "touch") return touch(number(argv[2]));
   if (kind == "loop") return loop(number(argv[2]));
+  if (kind == "arithmetic") return arithmetic(number(argv[2]));
+  if (kind == "sum") return sum(number(argv[2]));
+  if (kind == "chase") return chase(number(argv[2]));
   if (kind == "pool" && argc > 3) return pool(number(argv[2]), number(argv[3]));
   if (kind == "deny") return deny(argv + 2);
   return 2;

@@ -1,0 +1,199 @@
+#include "bench/bench.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <csignal>
+
+#include "analysis/findings.hpp"
+#include "base/statistics.hpp"
+#include "base/units.hpp"
+#include "bench/disturbance.hpp"
+#include "events/dram_plan.hpp"
+#include "system/memory.hpp"
+#include "system/topology.hpp"
+
+namespace bytelane {
+namespace {
+
+constexpr std::size_t least_samples = 3;
+constexpr std::uint64_t default_cache_multiple = 8;
+constexpr std::uint64_t uncached_cache_multiple = 4;  // STREAM's rule
+
+Plan channel_plan(const Machine& machine) {
+  Plan plan;
+  try_add_dram_rows(plan, machine);
+  return plan;
+}
+
+std::optional<double> dram_bytes(const Plan& plan, const Window& window) {
+  const Reading total = interval_frame(plan, window, 0).dram.front().total;
+  return total.partial ? std::nullopt : total.value;
+}
+
+}  // namespace
+
+Bench::Bench(Kernel& kernel, const Machine& machine, const std::vector<int>& cpus, Effort effort,
+             Progress progress)
+    : kernel_(&kernel),
+      machine_(&machine),
+      cpus_(cores_first(machine, cpus)),
+      effort_(effort),
+      progress_(std::move(progress)),
+      dram_counters_(kernel, machine, channel_plan(machine)) {
+  dram_counters_.start();
+}
+
+std::vector<int> Bench::cpus(std::optional<int> count) const {
+  if (!count) return cpus_;
+  if (*count > std::ssize(cpus_)) {
+    throw bad_input("{} threads need a CPU each, but this process may use only {}", *count,
+                    cpus_.size());
+  }
+  return {cpus_.begin(), cpus_.begin() + *count};
+}
+
+bool Bench::is_stopped() {
+  if (!stop_signal_) {
+    const auto signal = kernel_->wait_until(kernel_->now());
+    if (signal && signal->number != SIGCHLD) stop_signal_ = signal->number;
+  }
+  const bool stopped = stop_signal_ || (deadline_seconds_ && clock_seconds() > *deadline_seconds_);
+  cut_short_ = cut_short_ || stopped;
+  return stopped;
+}
+
+bool Bench::begin(const std::string& step) {
+  if (is_stopped()) return false;
+  step_ = step;
+  progress_(step);
+  return true;
+}
+
+std::uint64_t Bench::working_set_bytes(const std::vector<int>& cpus,
+                                       std::optional<std::uint64_t> wanted) const {
+  if (wanted) {
+    require_memory(*machine_, *wanted, "--size");
+    return *wanted;
+  }
+  const std::uint64_t beyond_caches = default_cache_multiple * total_cache_bytes(*machine_, cpus);
+  const std::uint64_t bytes = std::min(std::max(effort_.least_default_bytes, beyond_caches),
+                                       usable_memory_bytes(*machine_) / 2);
+  return bytes - (bytes % std::max<std::uint64_t>(1, std::bit_floor(bytes) / 8));  // a round figure
+}
+
+bool Bench::warn_if_cached(Experiment& experiment, const std::vector<int>& cpus,
+                           std::uint64_t bytes) const {
+  // Some Arm kernels name no cache sizes.
+  constexpr std::uint64_t assumed_cache_bytes = 16U << 20U;
+  const std::uint64_t known_bytes = total_cache_bytes(*machine_, cpus);
+  const std::uint64_t cache_bytes = known_bytes == 0 ? assumed_cache_bytes : known_bytes;
+  if (bytes >= uncached_cache_multiple * cache_bytes) return false;
+  experiment.findings.push_back(
+      {.code = "fits_in_cache",
+       .severity = Severity::warning,
+       .where = format_size(bytes) + " on " + format_quantity(cpus.size(), "thread"),
+       .evidence = fmt::format("{} fits in the {} of cache{}, so this does not measure DRAM",
+                               bytes <= cache_bytes ? "it" : "much of it", format_size(cache_bytes),
+                               known_bytes == 0 ? " that is assumed" : ""),
+       .advice = fmt::format("for DRAM, use a --size of at least {}",
+                             format_size(uncached_cache_multiple * cache_bytes))});
+  return true;
+}
+
+std::size_t Bench::calibrate(const std::function<Timing(std::size_t)>& run) const {
+  for (std::size_t repeats = 1;; repeats *= 8) {
+    const double seconds = run(repeats).seconds;
+    if (seconds >= effort_.sample_seconds / 4) {
+      return 1 + static_cast<std::size_t>(static_cast<double>(repeats) * effort_.sample_seconds /
+                                          seconds);
+    }
+  }
+}
+
+std::optional<Figure> Bench::measure(const std::vector<int>& cpus,
+                                     const std::function<Sample()>& sample) {
+  // A neighbour's burst passes. The last attempt stands, not the best, so that luck adds nothing.
+  std::optional<Figure> figure;
+  for (int attempt = 0; attempt < effort_.attempts && (!figure || !figure->disturbance.empty());
+       ++attempt) {
+    auto next = take_samples(cpus, sample);
+    if (!next) break;
+    figure = std::move(next);
+  }
+  if (figure) note_disturbance(figure->disturbance);
+  return figure;
+}
+
+std::optional<Figure> Bench::take_samples(const std::vector<int>& cpus,
+                                          const std::function<Sample()>& sample) {
+  const double stolen_before = stolen_seconds(*machine_, cpus);
+  const Snapshot before = dram_counters_.snapshot();
+  std::vector<double> values;
+  double seconds = 0;
+  double seconds_on_cpu = 0;
+  while (std::ssize(values) < effort_.samples && !is_stopped()) {
+    const auto [value, timing] = sample();
+    values.push_back(value);
+    seconds += timing.seconds;
+    seconds_on_cpu += timing.seconds * timing.cpu_share;
+  }
+  if (values.size() < least_samples) return std::nullopt;
+
+  const Plan& plan = dram_counters_.plan();
+  const auto counted_bytes =
+      dram_bytes(plan, window_between(plan, before, dram_counters_.snapshot()));
+  Figure figure{.median = median(values), .spread = spread(values)};
+  if (counted_bytes) figure.counted_bytes_per_second = *counted_bytes / seconds;
+  figure.disturbance =
+      disturbance_in({.seconds = seconds,
+                      .cpu_share = seconds_on_cpu / seconds,
+                      .stolen_seconds = (stolen_seconds(*machine_, cpus) - stolen_before) /
+                                        static_cast<double>(cpus.size()),
+                      .spread = figure.spread});
+
+  return figure;
+}
+
+std::optional<Figure> Bench::nanoseconds_per_step(int cpu, std::size_t steps,
+                                                  const std::function<void(std::size_t)>& work) {
+  const auto run = [&](std::size_t repeats) {
+    return run_on_cpus({cpu}, [&](std::size_t) { work(repeats); });
+  };
+  const std::size_t repeats = calibrate(run);
+  return measure({cpu}, [&] {
+    const Timing timing = run(repeats);
+    return Sample{timing.seconds * 1e9 / static_cast<double>(repeats) / static_cast<double>(steps),
+                  timing};
+  });
+}
+
+void Bench::note_disturbance(const std::string& disturbance) {
+  if (disturbance.empty()) return;
+  if (disturbed_steps_.empty()) first_disturbance_ = disturbance;
+  disturbed_steps_.push_back(step_);
+}
+
+void Bench::conclude(Experiment& experiment) {
+  if (!disturbed_steps_.empty()) {
+    experiment.findings.push_back(
+        {.code = "disturbed",
+         .severity = Severity::warning,
+         .where = name_some(disturbed_steps_),
+         .evidence =
+             fmt::format("disturbed{}: {}", disturbed_steps_.size() > 1 ? "; in the first" : "",
+                         first_disturbance_),
+         .advice = "run it again when the machine, and a guest's host, are quiet"});
+    disturbed_steps_.clear();
+  }
+  experiment.interrupted = std::exchange(cut_short_, false);
+  if (experiment.interrupted) {
+    experiment.findings.push_back(
+        {.code = "interrupted",
+         .where = step_,
+         .evidence = stop_signal_ ? "interrupted here; the rest was not measured"
+                                  : "out of time here; the rest was not measured",
+         .advice = stop_signal_ ? "" : "'bytelane bench' takes the time that it needs"});
+  }
+}
+
+}  // namespace bytelane

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/results.hpp"
+#include "bench/team.hpp"
+#include "collect/counter_set.hpp"
+
+namespace bytelane {
+
+struct Effort {
+  int samples = 11;
+  int attempts = 3;              // at a figure, while it is disturbed
+  double sample_seconds = 0.02;  // at least
+  double tuning_seconds = 3;     // for each kernel, at most
+  std::uint64_t least_default_bytes = std::uint64_t{1} << 30U;
+};
+
+struct Sample {
+  double value = 0;
+  Timing timing;
+};
+
+// What the experiments share: the machine, how hard to try, and when to stop.
+class Bench {
+ public:
+  using Progress = std::function<void(const std::string& step)>;
+
+  // `cpus` are those that may be used. Ctrl-C is noticed only inside a SignalScope.
+  Bench(Kernel& kernel, const Machine& machine, const std::vector<int>& cpus, Effort effort,
+        Progress progress);
+
+  [[nodiscard]] const Machine& machine() const { return *machine_; }
+  [[nodiscard]] const Effort& effort() const { return effort_; }
+  // One of every core before the second of any. Throws Error if there are not that many.
+  [[nodiscard]] std::vector<int> cpus(std::optional<int> count = {}) const;
+
+  // After this long, is_stopped() is true until a new allowance is given.
+  void allow_seconds(double seconds) { deadline_seconds_ = clock_seconds() + seconds; }
+  [[nodiscard]] bool is_stopped();
+  [[nodiscard]] std::optional<int> stop_signal() const { return stop_signal_; }
+  // Announces a step; false if it should not be taken.
+  [[nodiscard]] bool begin(const std::string& step);
+
+  // `wanted` if memory allows it, else an Error; by default, far more than the CPUs' caches hold.
+  [[nodiscard]] std::uint64_t working_set_bytes(const std::vector<int>& cpus,
+                                                std::optional<std::uint64_t> wanted) const;
+  // Whether caches would serve much of that. If so, adds a warning.
+  bool warn_if_cached(Experiment& experiment, const std::vector<int>& cpus,
+                      std::uint64_t bytes) const;
+
+  // How many repeats make a sample long enough; finding out also warms the caches.
+  [[nodiscard]] std::size_t calibrate(const std::function<Timing(std::size_t repeats)>& run) const;
+  // None if it was stopped before there were enough samples.
+  [[nodiscard]] std::optional<Figure> measure(const std::vector<int>& cpus,
+                                              const std::function<Sample()>& sample);
+  // For one thread: the nanoseconds that each of the `steps` in a repeat takes.
+  [[nodiscard]] std::optional<Figure> nanoseconds_per_step(
+      int cpu, std::size_t steps, const std::function<void(std::size_t repeats)>& work);
+  // Of the current step; measure() does this by itself. Empty text is no disturbance.
+  void note_disturbance(const std::string& disturbance);
+  // Adds the findings about an early stop, and about the steps disturbed since last time.
+  void conclude(Experiment& experiment);
+
+ private:
+  [[nodiscard]] std::optional<Figure> take_samples(const std::vector<int>& cpus,
+                                                   const std::function<Sample()>& sample);
+
+  Kernel* kernel_;
+  const Machine* machine_;
+  std::vector<int> cpus_;
+  Effort effort_;
+  Progress progress_;
+  CounterSet dram_counters_;
+  std::optional<double> deadline_seconds_;
+  std::optional<int> stop_signal_;
+  std::string step_;
+  bool cut_short_ = false;
+  std::vector<std::string> disturbed_steps_;
+  std::string first_disturbance_;
+};
+
+}  // namespace bytelane

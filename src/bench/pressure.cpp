@@ -1,0 +1,203 @@
+#include "bench/pressure.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/units.hpp"
+#include "bench/background_load.hpp"
+#include "bench/stream_team.hpp"
+#include "collect/sampling.hpp"
+#include "system/affinity.hpp"
+#include "system/child_process.hpp"
+#include "system/topology.hpp"
+
+namespace bytelane {
+namespace {
+
+constexpr double least_slowdown = 1.05;
+constexpr double least_bite = 1.10;
+
+// Every other core, so that each socket and each shared cache has both the command and the hog.
+// A core's threads stay together: sharing a core would slow a program that never touches memory.
+void share_out_cores(PressureResult& result, const Bench& bench) {
+  const auto cores = cores_of(bench.machine(), bench.cpus());
+  if (cores.size() < 2) {
+    throw unavailable(
+        {fmt::format("pressure needs two cores, one for the command and one for the hog, and this "
+                     "process may use only one{}",
+                     bench.cpus().size() > 1 ? " (its CPUs are threads of one core)" : ""),
+         "use a larger machine, or a wider cpuset"});
+  }
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    auto& cpus = core % 2 == 0 ? result.command_cpus : result.hog_cpus;
+    cpus.insert(cpus.end(), cores[core].begin(), cores[core].end());
+  }
+  std::ranges::sort(result.command_cpus);
+  std::ranges::sort(result.hog_cpus);
+}
+
+// Its loads sweep the shared cache, and its streaming stores keep DRAM turning around.
+Variant hog_variant() {
+  Variant variant{.kernel = StreamKernel::triad, .streaming_stores = true, .streams = 4};
+  variant.streaming_stores = variant.loop() != nullptr;
+  return variant;
+}
+
+class Trial {
+ public:
+  Trial(Kernel& kernel, Bench& bench, const SignalScope& signals, const PressureResult& layout)
+      : kernel_(&kernel),
+        signals_(&signals),
+        cpus_(layout.command_cpus),
+        // Together at most a quarter of the free memory, since the command needs its share.
+        bytes_(std::min(bench.working_set_bytes(bench.cpus(), {}),
+                        usable_memory_bytes(bench.machine()) / 8)),
+        hog_(layout.hog_cpus, bytes_, hog_variant()),
+        // The same instructions, so that both conditions draw like power and get like clocks.
+        control_(layout.hog_cpus, layout.hog_cpus.size() * 2 * std::uint64_t{page_bytes()},
+                 {.kernel = StreamKernel::triad}),
+        victim_(cpus_, bytes_),
+        input_offset_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
+    victim_.prepare(StreamKernel::read);
+  }
+
+  [[nodiscard]] std::optional<int> stop_signal() const { return stop_signal_; }
+
+  double victim_seconds(bool with_hog) {
+    double seconds = 0;
+    beside(with_hog, [&] { seconds = victim_.sweep({}, 2).seconds; });
+    return seconds;
+  }
+
+  double command_seconds(const std::vector<std::string>& command, bool with_hog) {
+    if (input_offset_ >= 0) lseek(STDIN_FILENO, input_offset_, SEEK_SET);  // every run reads it all
+    ChildProcess child(command, *signals_);
+    confine(child.id(), cpus_);
+    double seconds = 0;
+    int status = 0;
+    beside(with_hog, [&] {
+      const double start = clock_seconds();
+      child.start();
+      status = wait_for_exit(*kernel_, child, stop_signal_);
+      seconds = clock_seconds() - start;
+    });
+    if (status != 0 && !stop_signal_) {
+      throw CommandError(fmt::format("'{}' failed with status {}, so its time means nothing",
+                                     command.front(), status),
+                         status);
+    }
+    return seconds;
+  }
+
+ private:
+  void beside(bool with_hog, const std::function<void()>& foreground) {
+    (with_hog ? hog_ : control_).run_beside(cpus_.front(), foreground);
+  }
+
+  Kernel* kernel_;
+  const SignalScope* signals_;
+  std::vector<int> cpus_;
+  std::uint64_t bytes_;
+  BackgroundLoad hog_;
+  BackgroundLoad control_;
+  StreamTeam victim_;
+  off_t input_offset_;  // negative unless stdin is a file
+  std::optional<int> stop_signal_;
+};
+
+struct Pair {
+  double control_seconds = 0;
+  double hog_seconds = 0;
+};
+
+// The order alternates, so that a drift in the machine's speed cancels.
+Pair run_pair(int number, const std::function<double(bool with_hog)>& seconds) {
+  const bool hog_first = number % 2 == 1;
+  const double first = seconds(hog_first);
+  const double second = seconds(!hog_first);
+  return hog_first ? Pair{second, first} : Pair{first, second};
+}
+
+void add_caveats(PressureResult& result, double warm_up_seconds) {
+  const double usual_seconds = median(result.control_seconds);
+  if (usual_seconds < 0.05) {
+    result.findings.push_back({.code = "short_command",
+                               .where = "the command",
+                               .evidence = "it runs for " + format_seconds(usual_seconds) +
+                                           ", much of which is its start-up",
+                               .advice = "give it work for half a second or more"});
+  } else if (warm_up_seconds > 3 * usual_seconds) {
+    result.findings.push_back(
+        {.code = "first_run_differs",
+         .severity = Severity::warning,
+         .where = "the command",
+         .evidence = fmt::format("its first run took {}, and the measured ones {}",
+                                 format_seconds(warm_up_seconds), format_seconds(usual_seconds)),
+         .advice = "make sure that every run does the same work: a pipe can be read only once, and "
+                   "a build is soon up to date"});
+  }
+}
+
+}  // namespace
+
+PressureVerdict judge_pressure(const RatioEstimate& command, const RatioEstimate& victim) {
+  if (victim.low < least_bite) {
+    return {Sensitivity::inconclusive,
+            "the hog does not clearly slow even a streaming loop on this machine, so it proves "
+            "nothing about the command"};
+  }
+  if (command.low > least_slowdown) {
+    return {Sensitivity::memory_sensitive,
+            "it slows down when other cores compete for the shared cache and DRAM; this test "
+            "cannot tell those two apart"};
+  }
+  // A weak hog must clear a lower bar, or a program half as sensitive as the victim would pass.
+  if (command.high < std::min(least_slowdown, 1 + ((victim.ratio - 1) / 4))) {
+    return {Sensitivity::insensitive, "competition for the shared cache and DRAM does not slow it"};
+  }
+  return {Sensitivity::inconclusive,
+          "the interval is too wide, or the effect too slight, to tell; more --runs narrow it"};
+}
+
+PressureResult measure_pressure(Kernel& kernel, Bench& bench, const SignalScope& signals,
+                                const std::vector<std::string>& command, int pairs) {
+  PressureResult result;
+  share_out_cores(result, bench);
+  Trial trial(kernel, bench, signals, result);
+  const auto stopped = [&] { return trial.stop_signal() || bench.is_stopped(); };
+  const auto run_command = [&](bool with_hog) {
+    return stopped() ? 0 : trial.command_seconds(command, with_hog);
+  };
+
+  const double warm_up_seconds = bench.begin("warm-up run") ? run_command(false) : 0;
+  std::vector<double> ratios;
+  std::vector<double> victim_ratios;
+  for (int number = 0;
+       number < pairs && !stopped() && bench.begin(fmt::format("pair {} of {}", number + 1, pairs));
+       ++number) {
+    // The victim runs throughout, since a guest's CPUs may move apart on the host at any time.
+    const Pair victim =
+        run_pair(number, [&](bool with_hog) { return trial.victim_seconds(with_hog); });
+    const Pair runs = run_pair(number, run_command);
+    if (stopped()) break;
+    victim_ratios.push_back(victim.hog_seconds / victim.control_seconds);
+    ratios.push_back(runs.hog_seconds / runs.control_seconds);
+    result.control_seconds.push_back(runs.control_seconds);
+    result.hog_seconds.push_back(runs.hog_seconds);
+  }
+  result.stop_signal = trial.stop_signal() ? trial.stop_signal() : bench.stop_signal();
+  if (ratios.size() < 2) {
+    result.verdict.reason = "interrupted before two pairs of runs were done";
+    return result;
+  }
+  const RatioEstimate slowdown = estimate_ratio(ratios);
+  const RatioEstimate victim_slowdown = estimate_ratio(victim_ratios);
+  result.slowdown = slowdown;
+  result.victim_slowdown = victim_slowdown;
+  result.verdict = judge_pressure(slowdown, victim_slowdown);
+  add_caveats(result, warm_up_seconds);
+  return result;
+}
+
+}  // namespace bytelane

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/periodicity.hpp"
+#include "analysis/plan.hpp"
+
+// What the bench experiments find.
+namespace bytelane {
+
+struct Figure {
+  double median = 0;
+  std::optional<double> spread;
+  std::string disturbance;  // empty for a quiet run
+  // DRAM traffic during the samples, where memory controllers can be counted: the whole machine's.
+  std::optional<double> counted_bytes_per_second;
+};
+
+struct Experiment {
+  bool interrupted = false;
+  std::vector<Finding> findings;
+};
+
+struct BandwidthRow {
+  std::string kernel;
+  int threads = 0;
+  std::uint64_t size_bytes = 0;
+  Figure bytes_per_second;  // as the program sees them
+  // Modelled: an ordinary store first reads its line. None where the arrays fit in cache.
+  std::optional<double> bus_bytes_per_second;
+  std::string variant;
+  bool streaming_stores = false;
+  std::optional<double> huge_page_fraction;
+};
+
+struct NodeCell {
+  int cpu_node = 0;
+  int memory_node = 0;
+  std::optional<BandwidthRow> row;
+  std::string unavailable;
+};
+
+struct BandwidthResult : Experiment {
+  std::vector<BandwidthRow> rows;
+  std::vector<NodeCell> nodes;  // empty with one NUMA node
+};
+
+struct LatencyPoint {
+  std::uint64_t size_bytes = 0;
+  std::string level;  // the smallest that it fits in: "L2", "DRAM"; empty where sizes are unknown
+  Figure nanoseconds;
+};
+
+struct LatencyLevel {
+  std::string name;
+  std::optional<std::uint64_t> capacity_bytes;
+  LatencyPoint typical;  // well inside the level
+};
+
+struct LatencyResult : Experiment {
+  int cpu = 0;
+  std::optional<double> huge_page_fraction;
+  std::vector<LatencyPoint> points;
+  std::vector<LatencyLevel> levels;
+};
+
+struct LoadedPoint {
+  double load = 0;  // the share of their top rate that the other threads aimed at
+  Figure bytes_per_second;
+  Figure nanoseconds;
+};
+
+struct LoadedResult : Experiment {
+  int load_threads = 0;
+  std::uint64_t size_bytes = 0;
+  std::vector<LoadedPoint> points;
+};
+
+struct StridePoint {
+  std::optional<std::uint64_t> stride_bytes;  // none = random
+  Figure nanoseconds;                         // for each 8-byte read
+  double bytes_per_second = 0;
+  std::optional<double> bus_bytes_per_second;  // modelled: whole lines
+};
+
+struct StrideResult : Experiment {
+  std::uint64_t size_bytes = 0;
+  std::vector<StridePoint> points;
+};
+
+struct AlignPoint {
+  std::string placement;
+  std::string access;  // "load", "dependent_load", "store"
+  std::uint64_t offset_bytes = 0;
+  Figure nanoseconds;
+};
+
+struct AlignResult : Experiment {
+  std::vector<AlignPoint> points;
+};
+
+struct RefreshPeak {
+  SpectrumPoint point;
+  std::optional<int> harmonic;  // 1 = the fundamental; none = unrelated to it
+};
+
+struct RefreshResult : Experiment {
+  std::optional<Figure> period_seconds;
+  double confidence = 0;    // the share of the captures that found this period
+  std::string unavailable;  // why there is no period
+  std::vector<RefreshPeak> peaks;
+  Spectrum spectrum;
+};
+
+struct MachineLimits {
+  BandwidthResult bandwidth;
+  LatencyResult latency;
+  RefreshResult refresh;
+};
+
+}  // namespace bytelane

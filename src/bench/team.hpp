@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+namespace bytelane {
+
+struct Timing {
+  double seconds = 0;    // from the first thread's start to the last one's end
+  double cpu_share = 1;  // the least share of its wall time that a thread spent on its CPU
+};
+
+[[nodiscard]] double clock_seconds();
+
+// Runs work(i) on a thread pinned to cpus[i], all starting together.
+// What one throws is rethrown once all have ended.
+Timing run_on_cpus(const std::vector<int>& cpus, const std::function<void(std::size_t)>& work);
+
+}  // namespace bytelane

@@ -1,0 +1,61 @@
+#include "bench/cache_flush.hpp"
+#include "bench/experiments.hpp"
+#include "cli/bench_run.hpp"
+#include "views/reports.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+// `measure` takes the bench and the arguments, and returns a result that can be rendered.
+template <typename Measure>
+Command experiment(const std::string& name, const char* summary, std::vector<Option> options,
+                   const Effort& effort, Measure measure) {
+  return {.name = "bench " + name,
+          .summary = summary,
+          .example = "bytelane bench " + name,
+          .option_sets = {std::move(options), output_options()},
+          .run = [effort, measure](const Arguments& arguments, const Environment& environment) {
+            BenchRun run(arguments, environment, effort);
+            return run.finish(render(run.style(), measure(run.bench(), arguments)));
+          }};
+}
+
+}  // namespace
+
+std::vector<Command> bench_commands() {
+  const Effort many_points{
+      .samples = 9, .sample_seconds = 0.005, .least_default_bytes = 256U << 20U};
+  const Effort few_points{.samples = 9, .least_default_bytes = 512U << 20U};
+  const Option size{"--size", "SIZE", "The most memory to use; default: far past the caches"};
+  return {bandwidth_command(),
+          experiment("latency", "Draw latency against size, from L1 to DRAM", {size}, many_points,
+                     [](Bench& bench, const Arguments& arguments) {
+                       return measure_latency(bench,
+                                              {.largest_bytes = arguments.size_bytes("--size")});
+                     }),
+          experiment(
+              "loaded", "Draw latency against bandwidth as other threads add load",
+              {size, {"--threads", "N", "With the one that measures; default: all allowed CPUs"}},
+              few_points,
+              [](Bench& bench, const Arguments& arguments) {
+                return measure_loaded_latency(bench, arguments.integer("--threads", 2),
+                                              arguments.size_bytes("--size"));
+              }),
+          experiment("stride", "Compare sequential, strided and random reads", {size}, few_points,
+                     [](Bench& bench, const Arguments& arguments) {
+                       return measure_strides(bench, arguments.size_bytes("--size"));
+                     }),
+          experiment("align", "Time an 8-byte access across line and page edges", {}, many_points,
+                     [](Bench& bench, const Arguments&) { return measure_alignment(bench); }),
+          experiment("refresh", "Find the DRAM refresh period", {}, few_points,
+                     [](Bench& bench, const Arguments&) {
+                       if (!can_flush_cache) {
+                         throw unavailable({cannot_flush_reason,
+                                            "that rules out 'bench refresh' and selftest's reads; "
+                                            "the other experiments work"});
+                       }
+                       return measure_refresh(bench);
+                     })};
+}
+
+}  // namespace bytelane::cli

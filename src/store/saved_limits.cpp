@@ -1,0 +1,121 @@
+#include "store/saved_limits.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+#include <filesystem>
+
+#include "system/file.hpp"
+#include "system/memory.hpp"
+
+namespace bytelane {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int format_version = 1;
+constexpr std::size_t most_limits_bytes = 1U << 20U;
+
+std::vector<BandwidthRow> rows_on_all_cpus(const Machine& machine, const BandwidthResult& result) {
+  auto rows = result.rows;
+  std::erase_if(rows, [&](const BandwidthRow& row) {
+    return row.threads != std::ssize(machine.online_cpus());
+  });
+  return rows;
+}
+
+SavedLimits identity_of(const Machine& machine) {
+  // Rounded, since the kernel's own share changes a little with every boot.
+  const auto bytes =
+      meminfo_bytes(machine.read("/proc/meminfo").value_or(""), "MemTotal").value_or(0);
+  return {describe(machine.cpu()), static_cast<int>(machine.online_cpus().size()),
+          (bytes + (1U << 29U)) >> 30U};
+}
+
+}  // namespace
+
+std::string limits_path(const Machine& machine) {
+  const char* state = std::getenv("XDG_STATE_HOME");
+  const char* home = std::getenv("HOME");
+  const bool has_state = state != nullptr && state[0] == '/';  // XDG has a relative one ignored
+  if (!has_state && (home == nullptr || home[0] == '\0')) {
+    throw Error(ErrorKind::failed,
+                "there is no folder for saved limits: set HOME or XDG_STATE_HOME");
+  }
+  std::string host = machine.read("/proc/sys/kernel/hostname").value_or("localhost");
+  std::ranges::replace(host, '/', '_');
+  return fmt::format("{}/bytelane/limits-{}.json",
+                     has_state ? state : std::string(home) + "/.local/state", host);
+}
+
+std::optional<SavedLimits> load_limits(const std::string& path) {
+  if (std::error_code error; !std::filesystem::exists(path, error)) return std::nullopt;
+  try {
+    // Not ordered_json, which copies, and so recurses into, deeply nested values as it grows.
+    const auto file = nlohmann::json::parse(read_user_text(path, most_limits_bytes));
+    if (const int version = file.at("format_version"); version > format_version) {
+      throw bad_input("{} has format version {}, and this bytelane reads only up to {}", path,
+                      version, format_version);
+    }
+    SavedLimits limits;
+    limits.cpu = file.at("cpu");
+    limits.cpus = file.at("cpus");
+    limits.memory_gibibytes = file.at("memory_gibibytes");
+    for (const auto& row : file.at("bandwidth")) {
+      limits.by_kernel[row.at("kernel")] = {row.at("bytes_per_second"),
+                                            row.at("bus_bytes_per_second"), row.at("measured_at")};
+    }
+    return limits;
+  } catch (const Json::exception& error) {
+    throw Error(ErrorKind::bad_input, fmt::format("{} is damaged: {}", path, error.what()),
+                "remove it, and run 'bytelane bench --save' again");
+  }
+}
+
+std::optional<Reason> why_not_a_limit(const Machine& machine, const BandwidthResult& result) {
+  if (result.interrupted) return Reason{"the run was interrupted"};
+  const auto rows = rows_on_all_cpus(machine, result);
+  if (rows.empty()) {
+    return Reason{
+        fmt::format("it used only a part of the machine's {} CPUs", machine.online_cpus().size()),
+        "run it without --threads, and outside any cpuset"};
+  }
+  for (const auto& row : rows) {
+    if (!row.bus_bytes_per_second)
+      return Reason{"the arrays fit in cache", "run it without --size"};
+    if (!row.bytes_per_second.disturbance.empty()) {
+      return Reason{
+          fmt::format("{} was disturbed: {}", row.kernel, row.bytes_per_second.disturbance),
+          "run it again when the machine is quiet"};
+    }
+  }
+  return std::nullopt;
+}
+
+void save_limits(const std::string& path, const Machine& machine, const BandwidthResult& result) {
+  SavedLimits limits = identity_of(machine);
+  if (const auto old = load_limits(path); old && old->cpu == limits.cpu &&
+                                          old->cpus == limits.cpus &&
+                                          old->memory_gibibytes == limits.memory_gibibytes) {
+    limits.by_kernel = old->by_kernel;
+  }
+  for (const auto& row : rows_on_all_cpus(machine, result)) {
+    limits.by_kernel[row.kernel] = {row.bytes_per_second.median,
+                                    row.bus_bytes_per_second.value_or(0), std::time(nullptr)};
+  }
+  Json file{{"format_version", format_version},
+            {"cpu", limits.cpu},
+            {"cpus", limits.cpus},
+            {"memory_gibibytes", limits.memory_gibibytes}};
+  for (const auto& [kernel, limit] : limits.by_kernel) {
+    file["bandwidth"].push_back({{"kernel", kernel},
+                                 {"bytes_per_second", limit.bytes_per_second},
+                                 {"bus_bytes_per_second", limit.bus_bytes_per_second},
+                                 {"measured_at", limit.measured_at}});
+  }
+  replace_file(path, file.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace bytelane
