@@ -17,7 +17,7 @@ trap 'rm -rf "$work"' EXIT
 # Usage: likwid_rate KERNEL THREADS
 # In GB/s. -W has each thread touch its own part first. Fails for instructions that this CPU lacks.
 likwid_rate() {
-  likwid-bench -t "$1" -W "N:1GB:$2" 2>/dev/null | awk '/^MByte\/s:/ { print $2 / 1000; found = 1 } END { exit !found }'
+  likwid-bench -t "$1" -W "N:1GB:$2" -i 20 2>/dev/null | awk '/^MByte\/s:/ { print $2 / 1000; found = 1 } END { exit !found }'
 }
 
 our_rate() {

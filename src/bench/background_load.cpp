@@ -6,8 +6,8 @@
 namespace bytelane {
 namespace {
 
-// Tens of microseconds: short enough to pace and to stop, long enough for prefetchers to get going.
-constexpr std::size_t most_burst_bytes = 512U << 10U;
+// About 100 us: short enough to pace and to stop, long enough for prefetchers to get going.
+constexpr std::size_t most_burst_bytes = 2U << 20U;
 
 }  // namespace
 

@@ -44,6 +44,19 @@ Variant hog_variant() {
   return variant;
 }
 
+struct Pair {
+  double control_seconds = 0;
+  double hog_seconds = 0;
+};
+
+// The order alternates, so that a drift in the machine's speed cancels.
+Pair run_pair(int number, const std::function<double(bool with_hog)>& seconds) {
+  const bool hog_first = number % 2 == 1;
+  const double first = seconds(hog_first);
+  const double second = seconds(!hog_first);
+  return hog_first ? Pair{second, first} : Pair{first, second};
+}
+
 class Trial {
  public:
   Trial(Kernel& kernel, Bench& bench, const SignalScope& signals, const PressureResult& layout)
@@ -64,10 +77,18 @@ class Trial {
 
   [[nodiscard]] std::optional<int> stop_signal() const { return stop_signal_; }
 
-  double victim_seconds(bool with_hog) {
-    double seconds = 0;
-    beside(with_hog, [&] { seconds = victim_.sweep({}, 2).seconds; });
-    return seconds;
+  // The median of several short pairs, since one of them is at the mercy of any passing burst.
+  double victim_slowdown() {
+    std::vector<double> ratios;
+    for (int number = 0; number < 5; ++number) {
+      const Pair pair = run_pair(number, [&](bool with_hog) {
+        double seconds = 0;
+        beside(with_hog, [&] { seconds = victim_.sweep({}, 1).seconds; });
+        return seconds;
+      });
+      ratios.push_back(pair.hog_seconds / pair.control_seconds);
+    }
+    return median(ratios);
   }
 
   double command_seconds(const std::vector<std::string>& command, bool with_hog) {
@@ -105,19 +126,6 @@ class Trial {
   off_t input_offset_;  // negative unless stdin is a file
   std::optional<int> stop_signal_;
 };
-
-struct Pair {
-  double control_seconds = 0;
-  double hog_seconds = 0;
-};
-
-// The order alternates, so that a drift in the machine's speed cancels.
-Pair run_pair(int number, const std::function<double(bool with_hog)>& seconds) {
-  const bool hog_first = number % 2 == 1;
-  const double first = seconds(hog_first);
-  const double second = seconds(!hog_first);
-  return hog_first ? Pair{second, first} : Pair{first, second};
-}
 
 void add_caveats(PressureResult& result, double warm_up_seconds) {
   const double usual_seconds = median(result.control_seconds);
@@ -177,11 +185,10 @@ PressureResult measure_pressure(Kernel& kernel, Bench& bench, const SignalScope&
        number < pairs && !stopped() && bench.begin(fmt::format("pair {} of {}", number + 1, pairs));
        ++number) {
     // The victim runs throughout, since a guest's CPUs may move apart on the host at any time.
-    const Pair victim =
-        run_pair(number, [&](bool with_hog) { return trial.victim_seconds(with_hog); });
+    const double victim_ratio = trial.victim_slowdown();
     const Pair runs = run_pair(number, run_command);
     if (stopped()) break;
-    victim_ratios.push_back(victim.hog_seconds / victim.control_seconds);
+    victim_ratios.push_back(victim_ratio);
     ratios.push_back(runs.hog_seconds / runs.control_seconds);
     result.control_seconds.push_back(runs.control_seconds);
     result.hog_seconds.push_back(runs.hog_seconds);

@@ -4,6 +4,7 @@
 #include "bench/cache_flush.hpp"
 #include "bench/disturbance.hpp"
 #include "bench/experiments.hpp"
+#include "bench/flushed_loads.hpp"
 #include "system/affinity.hpp"
 #include "system/memory.hpp"
 
@@ -11,24 +12,6 @@ namespace bytelane {
 namespace {
 
 constexpr std::size_t capture_count = 7;
-constexpr double capture_seconds = 0.04;
-
-// Each turn fetches one line from DRAM. One that meets a refresh of its rank waits.
-__attribute__((no_sanitize("address"))) void time_flushed_loads(const std::byte* line,
-                                                                std::vector<double>& turn_seconds) {
-  const double start = clock_seconds();
-  for (double last = start;
-       last - start < capture_seconds && turn_seconds.size() < turn_seconds.capacity();) {
-    flush_line(line);
-    wait_for_memory();
-    const std::byte loaded = *static_cast<const volatile std::byte*>(line);
-    static_cast<void>(loaded);
-    wait_for_memory();
-    const double now = clock_seconds();
-    turn_seconds.push_back(now - last);
-    last = now;
-  }
-}
 
 struct Capture {
   Spectrum spectrum;
@@ -77,16 +60,15 @@ RefreshResult measure_refresh(Bench& bench) {
   const auto cpus = bench.cpus(1);
   const CpuPin pin(cpus.front());
   const Mapping memory(capture_count * page_bytes(), PageSize::small);
-  std::vector<double> turn_seconds(500'000);  // touched now, so that no capture faults
   std::vector<Capture> captures;
   double cpu_share = 0;
   while (captures.size() < capture_count &&
          bench.begin(fmt::format("refresh, capture {}", captures.size() + 1))) {
     std::byte* line = memory.data() + (captures.size() * page_bytes());
     *line = std::byte{1};
-    turn_seconds.clear();
+    std::vector<double> turn_seconds;
     cpu_share +=
-        run_on_cpus(cpus, [&](std::size_t) { time_flushed_loads(line, turn_seconds); }).cpu_share;
+        run_on_cpus(cpus, [&](std::size_t) { turn_seconds = time_flushed_loads(line); }).cpu_share;
     Capture& capture = captures.emplace_back(Capture{.spectrum = stall_spectrum(turn_seconds)});
     capture.peaks = significant_peaks(capture.spectrum);
     capture.hertz = fundamental_hertz(capture.peaks);

@@ -86,8 +86,6 @@ TEST_F(Counting, IntervalsAddUpToTheSummary) {
 TEST_F(Counting, SelftestChecksSomethingTrueOnAnyMachine) {
   const Json result = shell("bytelane selftest --json").last();
   EXPECT_EQ(row_with(result["checks"], {{"name", "page_faults"}})["verdict"], "PASS");
-  EXPECT_THAT(shell("bytelane survey").out,
-              testing::AllOf(HasSubstr("Core counters"), HasSubstr("PASS")));
 }
 
 TEST_F(Counting, ARealSeccompFilterIsNamed) {

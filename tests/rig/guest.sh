@@ -44,6 +44,12 @@ in_cgroup='echo $$ >/sys/fs/cgroup/busy/cgroup.procs; exec workload touch 5000'
 capture cgroup bytelane stat --json -G busy -e page-faults -- sh -c "$in_cgroup"
 capture other_cgroup bytelane stat --json -G empty -e page-faults -- sh -c "$in_cgroup"
 
+capture bandwidth bytelane bench bandwidth --json --kernel read --isa sse2 --threads 1 --size 2M
+capture refresh bytelane bench refresh --json
+echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+echo 64M >/sys/fs/cgroup/busy/memory.max
+capture over_cgroup_limit sh -c 'echo $$ >/sys/fs/cgroup/busy/cgroup.procs; bytelane bench --size 100M'
+
 for level in 3 2 0; do
   set_paranoid $level
   capture nobody_doctor_$level as_nobody bytelane doctor --json

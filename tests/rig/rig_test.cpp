@@ -186,6 +186,31 @@ TEST_F(Rig, CountersThatRunOnTimeNeverPassTheSelftest) {
   }
 }
 
+TEST_F(Rig, BandwidthHasANodeMatrixAndCountedBytes) {
+  const Json result = capture("bandwidth").last();
+  for (const int from : {0, 1}) {
+    for (const int to : {0, 1}) {
+      EXPECT_GT(number(row_with(result["nodes"],
+                                {{"cpu_node", from}, {"memory_node", to}})["bytes_per_second"]),
+                0);
+    }
+  }
+  // The window is somewhat longer than the samples, but leaves out the search, which is longer
+  // still.
+  const double programmed = all_channels(cas_read) + all_channels(cas_write);
+  EXPECT_THAT(number(result["results"].at(0)["counted_bytes_per_second"]) / programmed,
+              testing::AllOf(testing::Gt(0.99), testing::Lt(3.0)));
+}
+
+TEST_F(Rig, ASizeOverTheCgroupsLimitIsRefused) {
+  EXPECT_EQ(capture("over_cgroup_limit").status, 2);
+  EXPECT_THAT(capture("over_cgroup_limit").err, HasSubstr("cgroup's memory limit"));
+}
+
+TEST_F(Rig, AnEmulatorShowsNoRefresh) {
+  EXPECT_EQ(capture("refresh").last()["period_seconds"], nullptr);
+}
+
 TEST_F(Rig, DoctorSeesTheControllersAppear) {
   EXPECT_EQ(source_row(capture("doctor_before_module").last(), "memory_controllers")["available"],
             false);
