@@ -47,10 +47,12 @@ std::vector<Finding> gaps(const Frame& frame) {
   };
   for (const auto& row : frame.events) add(row.reading.missing, row.name);
   for (const auto& row : frame.dram) {
-    if (is_channel(row.place) || frame.dram.size() == 1)
+    if (is_channel(row.place) || frame.dram.size() == 1) {
       add(row.total.missing, describe(row.place));
+    }
   }
   std::vector<Finding> findings;
+  findings.reserve(names_by_reason.size() + 1);
 
   for (const auto& [reason, names] : names_by_reason) {
     findings.push_back({.code = "not_measured",
@@ -61,8 +63,9 @@ std::vector<Finding> gaps(const Frame& frame) {
   std::vector<std::string> unscaled;
   for (const auto& row : frame.events) {
     const Reading& reading = row.reading;
-    if (reading.value && reading.method == Method::counted && reading.running_fraction < 1)
+    if (reading.value && reading.method == Method::counted && reading.running_fraction < 1) {
       unscaled.push_back(row.name);
+    }
   }
   if (!unscaled.empty()) {
     findings.push_back({.code = "not_scaled",

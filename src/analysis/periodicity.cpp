@@ -31,8 +31,9 @@ std::vector<std::vector<double>> stalls_by_segment(const std::vector<double>& tu
   double segment_start = -segment_seconds;
   for (const double turn : turn_seconds) {
     time += turn;
-    if (turn < usual_seconds + least_stall_seconds || turn > usual_seconds + most_stall_seconds)
+    if (turn < usual_seconds + least_stall_seconds || turn > usual_seconds + most_stall_seconds) {
       continue;
+    }
     if (time - segment_start >= segment_seconds) {
       segments.emplace_back();
       segment_start = time;

@@ -15,8 +15,9 @@ void append_utf8(std::string& text, std::uint32_t code_point) {
   if (code_point >= 0x800) ++trailing;
   if (code_point >= 0x10000) ++trailing;
   text += static_cast<char>((0xff80U >> trailing) | (code_point >> (6 * trailing)));
-  while (trailing-- > 0)
+  while (trailing-- > 0) {
     text += static_cast<char>(0x80U | ((code_point >> (6 * trailing)) & 0x3fU));
+  }
 }
 
 std::string from_utf16(std::string_view bytes, bool little_endian) {

@@ -27,8 +27,8 @@ void visit_shuffled(std::size_t bytes, const Visit& visit) {
   const std::size_t lines = bytes / cache_line_bytes;
   for (std::size_t index = 0; index < lines; ++index) {
     // An odd multiple and an xor with upper bits are both one-to-one.
-    std::size_t line = index * 0x9e37'79b1U & (lines - 1);
-    line = (line ^ (line >> 9U)) * 0x85eb'ca6bU & (lines - 1);
+    std::size_t line = (index * 0x9e37'79b1U) & (lines - 1);
+    line = ((line ^ (line >> 9U)) * 0x85eb'ca6bU) & (lines - 1);
     visit((line ^ (line >> 11U)) * cache_line_bytes);
   }
 }

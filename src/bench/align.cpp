@@ -65,9 +65,10 @@ AlignResult measure_alignment(Bench& bench) {
       auto figure = bench.nanoseconds_per_step(
           bench.cpus().front(), accesses_per_repeat,
           [&](std::size_t repeats) { access.second(memory.data() + placement.second, repeats); });
-      if (figure)
+      if (figure) {
         result.points.push_back(
             {placement.first, access.first, placement.second, std::move(*figure)});
+      }
     }
   }
   bench.conclude(result);

@@ -8,18 +8,20 @@ namespace {
 
 // About 100 us: short enough to pace and to stop, long enough for prefetchers to get going.
 constexpr std::size_t most_burst_bytes = 2U << 20U;
+constexpr std::size_t share_unit_bytes = 4096;
 
 }  // namespace
 
-BackgroundLoad::BackgroundLoad(std::vector<int> cpus, std::uint64_t bytes, const Variant& variant)
+BackgroundLoad::BackgroundLoad(std::vector<int> cpus, std::uint64_t bytes, const Variant& variant,
+                               const StopCheck& should_stop)
     : cpus_(std::move(cpus)),
       variant_(variant),
-      memory_(static_cast<std::size_t>(bytes) + (cpus_.size() * page_bytes()),
+      memory_(static_cast<std::size_t>(bytes) + (cpus_.size() * share_unit_bytes),
               PageSize::huge_if_granted),
       loaders_(cpus_.size()) {
-  const std::size_t pages_each =
-      std::max<std::size_t>(1, static_cast<std::size_t>(bytes) / cpus_.size() / page_bytes());
-  const std::size_t bytes_each = pages_each * page_bytes();
+  const std::size_t bytes_each =
+      std::max<std::size_t>(1, static_cast<std::size_t>(bytes) / cpus_.size() / share_unit_bytes) *
+      share_unit_bytes;
   const std::size_t burst_bytes = std::min(bytes_each, most_burst_bytes);
   for (std::size_t thread = 0; thread < cpus_.size(); ++thread) {
     for (std::size_t at = 0; at + burst_bytes <= bytes_each; at += burst_bytes) {
@@ -28,7 +30,7 @@ BackgroundLoad::BackgroundLoad(std::vector<int> cpus, std::uint64_t bytes, const
     }
   }
   run_on_cpus(cpus_, [&](std::size_t thread) {
-    for (auto& burst : loaders_[thread].bursts) burst.initialise();
+    for (auto& burst : loaders_[thread].bursts) burst.initialise(should_stop);
   });
 }
 
@@ -48,8 +50,9 @@ BackgroundLoad::Outcome BackgroundLoad::run_beside(int cpu, const std::function<
           foreground();
         }
       })};
-  for (const auto& loader : loaders_)
+  for (const auto& loader : loaders_) {
     outcome.bytes_per_second += loader.bytes / outcome.timing.seconds;
+  }
   return outcome;
 }
 

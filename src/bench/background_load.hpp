@@ -15,10 +15,11 @@ namespace bytelane {
 // threads of this process, so that nothing can outlive it.
 class BackgroundLoad {
  public:
-  BackgroundLoad(std::vector<int> cpus, std::uint64_t bytes, const Variant& variant);
+  BackgroundLoad(std::vector<int> cpus, std::uint64_t bytes, const Variant& variant,
+                 const StopCheck& should_stop);
 
   struct Outcome {
-    Timing timing;
+    Timing timing;  // the foreground thread is the last
     double bytes_per_second = 0;
   };
 

@@ -27,8 +27,10 @@ Variant tuned(Bench& bench, StreamTeam& team, StreamKernel kernel, const Variant
 // The samples are taken after the search and apart from it, so that its luck does not count.
 std::optional<BandwidthRow> measure_kernel(Bench& bench, StreamTeam& team, StreamKernel kernel,
                                            const VariantChoice& choice, bool is_cached) {
-  team.prepare(kernel);
+  team.prepare(kernel, bench.stop_check());
+  if (bench.is_stopped()) return std::nullopt;
   const Variant variant = tuned(bench, team, kernel, choice);
+  if (bench.is_stopped()) return std::nullopt;
   team.poison_targets();
   const std::size_t repeats =
       bench.calibrate([&](std::size_t count) { return team.sweep(variant, count); });
@@ -40,6 +42,7 @@ std::optional<BandwidthRow> measure_kernel(Bench& bench, StreamTeam& team, Strea
   return BandwidthRow{
       .kernel = kernel_names().at(static_cast<std::size_t>(kernel)),
       .threads = static_cast<int>(team.cpus().size()),
+      .cores = static_cast<int>(cores_of(bench.machine(), team.cpus()).size()),
       .size_bytes = team.size_bytes(),
       .bytes_per_second = std::move(*figure),
       .bus_bytes_per_second = is_cached ? std::nullopt : std::optional(bus_bytes_per_second),
@@ -87,8 +90,9 @@ void add_node_matrix(BandwidthResult& result, Bench& bench, const BandwidthOptio
   for (const auto& from : nodes) {
     auto cpus = bench.cpus();
     std::erase_if(cpus, [&](int cpu) { return !std::ranges::binary_search(from.cpus, cpu); });
-    if (options.threads && std::ssize(cpus) > *options.threads)
+    if (options.threads && std::ssize(cpus) > *options.threads) {
       cpus.resize(static_cast<std::size_t>(*options.threads));
+    }
     for (const auto& to : nodes) {
       if (cpus.empty() || to.total_bytes == 0) continue;
       if (!bench.begin(fmt::format("node {} to node {}", from.id, to.id))) return;
@@ -103,6 +107,15 @@ void add_node_matrix(BandwidthResult& result, Bench& bench, const BandwidthOptio
 BandwidthResult measure_bandwidth(Bench& bench, const BandwidthOptions& options) {
   BandwidthResult result;
   const auto cpus = bench.cpus(options.threads);
+  if (const auto speed = [&](int cpu) { return cpu_speed(bench.machine(), cpu); };
+      speed(std::ranges::min(cpus, {}, speed)) < 0.85 * speed(cpus.front())) {
+    result.findings.push_back(
+        {.code = "unequal_cores",
+         .where = format_quantity(cpus.size(), "thread"),
+         .evidence =
+             "the cores differ in speed and get equal shares, so the memory may be able to do more",
+         .advice = "compare with fewer --threads, which takes the fastest cores"});
+  }
   // All threads first: that is the machine's limit, and it must not be what an early stop loses.
   add_rows(result, bench, options, cpus);
   if (!options.threads && cpus.size() > 1) add_rows(result, bench, options, bench.cpus(1));

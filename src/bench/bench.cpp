@@ -10,13 +10,14 @@
 #include "bench/disturbance.hpp"
 #include "events/dram_plan.hpp"
 #include "system/memory.hpp"
+#include "system/signal_scope.hpp"
 #include "system/topology.hpp"
 
 namespace bytelane {
 namespace {
 
 constexpr std::size_t least_samples = 3;
-constexpr std::uint64_t default_cache_multiple = 8;
+
 constexpr std::uint64_t uncached_cache_multiple = 4;  // STREAM's rule
 
 Plan channel_plan(const Machine& machine) {
@@ -62,6 +63,12 @@ bool Bench::is_stopped() {
   return stopped;
 }
 
+StopCheck Bench::stop_check() const {
+  return [stopped = stop_signal_.has_value(), deadline = deadline_seconds_] {
+    return stopped || SignalScope::stop_is_pending() || (deadline && clock_seconds() > *deadline);
+  };
+}
+
 bool Bench::begin(const std::string& step) {
   if (is_stopped()) return false;
   step_ = step;
@@ -75,10 +82,10 @@ std::uint64_t Bench::working_set_bytes(const std::vector<int>& cpus,
     require_memory(*machine_, *wanted, "--size");
     return *wanted;
   }
-  const std::uint64_t beyond_caches = default_cache_multiple * total_cache_bytes(*machine_, cpus);
-  const std::uint64_t bytes = std::min(std::max(effort_.least_default_bytes, beyond_caches),
-                                       usable_memory_bytes(*machine_) / 2);
-  return bytes - (bytes % std::max<std::uint64_t>(1, std::bit_floor(bytes) / 8));  // a round figure
+  const std::uint64_t beyond_caches = effort_.cache_multiple * total_cache_bytes(*machine_, cpus);
+  const std::uint64_t bytes = std::max(effort_.least_default_bytes, beyond_caches);
+  const std::uint64_t unit = std::bit_floor(bytes) / 8;  // for a round figure
+  return std::min((bytes + unit - 1) / unit * unit, usable_memory_bytes(*machine_) / 2);
 }
 
 bool Bench::warn_if_cached(Experiment& experiment, const std::vector<int>& cpus,
@@ -87,7 +94,8 @@ bool Bench::warn_if_cached(Experiment& experiment, const std::vector<int>& cpus,
   constexpr std::uint64_t assumed_cache_bytes = 16U << 20U;
   const std::uint64_t known_bytes = total_cache_bytes(*machine_, cpus);
   const std::uint64_t cache_bytes = known_bytes == 0 ? assumed_cache_bytes : known_bytes;
-  if (bytes >= uncached_cache_multiple * cache_bytes) return false;
+  const std::uint64_t uncached_bytes = uncached_cache_multiple * cache_bytes;
+  if (bytes >= uncached_bytes) return false;
   experiment.findings.push_back(
       {.code = "fits_in_cache",
        .severity = Severity::warning,
@@ -95,8 +103,10 @@ bool Bench::warn_if_cached(Experiment& experiment, const std::vector<int>& cpus,
        .evidence = fmt::format("{} fits in the {} of cache{}, so this does not measure DRAM",
                                bytes <= cache_bytes ? "it" : "much of it", format_size(cache_bytes),
                                known_bytes == 0 ? " that is assumed" : ""),
-       .advice = fmt::format("for DRAM, use a --size of at least {}",
-                             format_size(uncached_cache_multiple * cache_bytes))});
+       .advice = fmt::format("DRAM needs a size of at least {}{}", format_size(uncached_bytes),
+                             2 * uncached_bytes > usable_memory_bytes(*machine_)
+                                 ? ", and too little memory is free for that"
+                                 : "")});
   return true;
 }
 
@@ -182,7 +192,7 @@ void Bench::conclude(Experiment& experiment) {
          .evidence =
              fmt::format("disturbed{}: {}", disturbed_steps_.size() > 1 ? "; in the first" : "",
                          first_disturbance_),
-         .advice = "run it again when the machine, and a guest's host, are quiet"});
+         .advice = disturbance_advice});
     disturbed_steps_.clear();
   }
   experiment.interrupted = std::exchange(cut_short_, false);

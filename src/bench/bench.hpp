@@ -14,9 +14,10 @@ namespace bytelane {
 
 struct Effort {
   int samples = 11;
-  int attempts = 3;              // at a figure, while it is disturbed
-  double sample_seconds = 0.02;  // at least
-  double tuning_seconds = 3;     // for each kernel, at most
+  int attempts = 3;                  // at a figure, while it is disturbed
+  double sample_seconds = 0.02;      // at least
+  double tuning_seconds = 3;         // for each kernel, at most
+  std::uint64_t cache_multiple = 8;  // of the default size
   std::uint64_t least_default_bytes = std::uint64_t{1} << 30U;
 };
 
@@ -39,9 +40,10 @@ class Bench {
   // One of every core before the second of any. Throws Error if there are not that many.
   [[nodiscard]] std::vector<int> cpus(std::optional<int> count = {}) const;
 
-  // After this long, is_stopped() is true until a new allowance is given.
-  void allow_seconds(double seconds) { deadline_seconds_ = clock_seconds() + seconds; }
+  // From then on is_stopped() is true, until a later time is given.
+  void stop_at(double clock_time_seconds) { deadline_seconds_ = clock_time_seconds; }
   [[nodiscard]] bool is_stopped();
+  [[nodiscard]] StopCheck stop_check() const;
   [[nodiscard]] std::optional<int> stop_signal() const { return stop_signal_; }
   // Announces a step; false if it should not be taken.
   [[nodiscard]] bool begin(const std::string& step);
@@ -78,7 +80,7 @@ class Bench {
   CounterSet dram_counters_;
   std::optional<double> deadline_seconds_;
   std::optional<int> stop_signal_;
-  std::string step_;
+  std::string step_ = "the start";
   bool cut_short_ = false;
   std::vector<std::string> disturbed_steps_;
   std::string first_disturbance_;

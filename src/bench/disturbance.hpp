@@ -16,4 +16,8 @@ struct Conditions {
 // Why the figure should not be trusted; empty if it can be.
 [[nodiscard]] std::string disturbance_in(const Conditions& conditions);
 
+inline constexpr const char* disturbance_advice =
+    "run it again when the machine, and a guest's host, are quiet; under a CPU quota, use fewer "
+    "CPUs";
+
 }  // namespace bytelane

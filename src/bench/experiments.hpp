@@ -34,11 +34,12 @@ struct LatencyOptions {
 [[nodiscard]] AlignResult measure_alignment(Bench& bench);
 [[nodiscard]] RefreshResult measure_refresh(Bench& bench);
 
-// A brief look at latency, refresh and bandwidth, each stopped when its share of ten seconds is up.
+// A brief look at refresh, latency and bandwidth that gives up after eleven seconds.
 inline constexpr Effort brief_effort{.samples = 7,
                                      .attempts = 2,
                                      .sample_seconds = 0.01,
                                      .tuning_seconds = 0.35,
+                                     .cache_multiple = 4,
                                      .least_default_bytes = 256U << 20U};
 [[nodiscard]] MachineLimits measure_limits(Bench& bench);
 

@@ -24,8 +24,9 @@ std::uint64_t typical_bytes(const std::vector<CacheLevel>& caches, std::size_t i
 std::set<std::uint64_t> chain_sizes(const std::vector<CacheLevel>& caches, std::uint64_t largest,
                                     bool whole_curve) {
   std::set sizes{largest};
-  for (std::size_t index = 0; index < caches.size(); ++index)
+  for (std::size_t index = 0; index < caches.size(); ++index) {
     sizes.insert(typical_bytes(caches, index));
+  }
   for (std::uint64_t size = smallest_chain_bytes; whole_curve && size < largest; size *= 2) {
     sizes.insert({size, size / 2 * 3});
   }
@@ -49,13 +50,16 @@ LatencyResult measure_latency(Bench& bench, const LatencyOptions& options) {
   const auto caches = caches_of(bench.machine(), result.cpu);
   const std::uint64_t cache_bytes = total_cache_bytes(bench.machine(), {result.cpu});
   const std::uint64_t largest = bench.working_set_bytes({result.cpu}, options.largest_bytes);
-  if (largest < smallest_chain_bytes)
+  if (largest < smallest_chain_bytes) {
     throw bad_input("--size must be at least {}", format_size(smallest_chain_bytes));
+  }
   const bool reaches_dram = !bench.warn_if_cached(result, {result.cpu}, largest);
 
   for (const std::uint64_t size : chain_sizes(caches, largest, options.whole_curve)) {
     if (!bench.begin("latency at " + format_size(size))) break;
-    PointerChain chain(static_cast<std::size_t>(size / cache_line_bytes), cache_line_bytes);
+    PointerChain chain(static_cast<std::size_t>(size / cache_line_bytes), cache_line_bytes,
+                       bench.stop_check());
+    if (bench.is_stopped()) break;
     // Until the caches hold what the chase leaves in them, not what building it did.
     chain.follow(static_cast<std::size_t>(std::min(2 * size, cache_bytes) / cache_line_bytes));
     constexpr std::size_t steps = 1024;
@@ -66,8 +70,9 @@ LatencyResult measure_latency(Bench& bench, const LatencyOptions& options) {
         LatencyPoint{size, level_holding(caches, size), std::move(*figure)});
     result.huge_page_fraction = chain.memory().huge_page_fraction();
     for (std::size_t index = 0; index < caches.size(); ++index) {
-      if (size == typical_bytes(caches, index))
+      if (size == typical_bytes(caches, index)) {
         result.levels.push_back({point.level, caches[index].size_bytes, point});
+      }
     }
     if (size == largest && reaches_dram) result.levels.push_back({"DRAM", std::nullopt, point});
   }

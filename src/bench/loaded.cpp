@@ -22,14 +22,21 @@ LoadedResult measure_loaded_latency(Bench& bench, std::optional<int> threads,
   result.load_threads = static_cast<int>(cpus.size() - 1);
   result.size_bytes = bench.working_set_bytes(cpus, size_bytes);
   constexpr std::uint64_t least_bytes = 1U << 20U;
-  if (result.size_bytes < least_bytes)
+  if (result.size_bytes < least_bytes) {
     throw bad_input("--size must be at least {}", format_size(least_bytes));
+  }
   bench.warn_if_cached(result, cpus, result.size_bytes);
 
+  static_cast<void>(bench.begin("the set-up"));
   const CpuPin pin(cpus.front());
   PointerChain chain(static_cast<std::size_t>(result.size_bytes / 2 / cache_line_bytes),
-                     cache_line_bytes);
-  BackgroundLoad load({cpus.begin() + 1, cpus.end()}, result.size_bytes / 2, {.streams = 4});
+                     cache_line_bytes, bench.stop_check());
+  BackgroundLoad load({cpus.begin() + 1, cpus.end()}, result.size_bytes / 2, {.streams = 4},
+                      bench.stop_check());
+  if (bench.is_stopped()) {
+    bench.conclude(result);
+    return result;
+  }
   std::size_t steps = 0;
   double chase_seconds = 0;
   const auto chase = [&] {
@@ -59,8 +66,9 @@ LoadedResult measure_loaded_latency(Bench& bench, std::optional<int> threads,
     rates.erase(rates.begin(),
                 rates.end() - std::min<std::ptrdiff_t>(
                                   std::ssize(rates), bench.effort().samples));  // earlier attempts
-    if (share == 1)
+    if (share == 1) {
       top_bytes_per_second = median(rates) - (cache_line_bytes * 1e9 / latency->median);
+    }
     const Figure bandwidth{median(rates), spread(rates), latency->disturbance,
                            latency->counted_bytes_per_second};
     result.points.push_back({share, bandwidth, std::move(*latency)});

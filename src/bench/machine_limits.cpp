@@ -1,15 +1,30 @@
+#include <algorithm>
+
 #include "bench/experiments.hpp"
 
 namespace bytelane {
 
 MachineLimits measure_limits(Bench& bench) {
+  const double start_seconds = clock_seconds();
   MachineLimits limits;
-  bench.allow_seconds(2);
-  limits.latency = measure_latency(bench, {.whole_curve = false});
-  bench.allow_seconds(1.5);
+  bench.stop_at(start_seconds + 1.5);
   limits.refresh = measure_refresh(bench);
-  bench.allow_seconds(6.5);
-  limits.bandwidth = measure_bandwidth(bench, {.with_node_matrix = false});
+  bench.stop_at(start_seconds + 6);
+  limits.latency = measure_latency(bench, {.whole_curve = false});
+  bench.stop_at(start_seconds + 11);
+  // Reading first, on all threads and on one: if time runs out, it says the most.
+  BandwidthResult& bandwidth = limits.bandwidth;
+  bandwidth =
+      measure_bandwidth(bench, {.kernels = {StreamKernel::read}, .with_node_matrix = false});
+  if (bandwidth.interrupted) return limits;
+  const BandwidthResult rest = measure_bandwidth(
+      bench, {.kernels = {StreamKernel::write, StreamKernel::copy, StreamKernel::triad},
+              .with_node_matrix = false});
+  bandwidth.interrupted = rest.interrupted;
+  bandwidth.rows.insert(bandwidth.rows.end(), rest.rows.begin(), rest.rows.end());
+  for (const auto& finding : rest.findings) {
+    if (std::ranges::count(bandwidth.findings, finding) == 0) bandwidth.findings.push_back(finding);
+  }
   return limits;
 }
 

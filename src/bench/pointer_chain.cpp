@@ -7,16 +7,22 @@
 
 namespace bytelane {
 
-PointerChain::PointerChain(std::size_t links, std::size_t stride_bytes)
+PointerChain::PointerChain(std::size_t links, std::size_t stride_bytes,
+                           const StopCheck& should_stop)
     : links_(links),
       stride_bytes_(stride_bytes),
       memory_(links * stride_bytes, PageSize::huge_if_granted),  // page walks are reads too
       position_(memory_.data()) {
-  for (std::size_t index = 0; index < links; ++index)
+  const auto is_stopped = [&](std::size_t index) {
+    return index % (1U << 18U) == 0 && should_stop();
+  };
+  for (std::size_t index = 0; index < links; ++index) {
+    if (is_stopped(index)) return;
     *link(index) = static_cast<void*>(link(index));
+  }
   // Sattolo's shuffle always gives a single cycle. Seeded by the size, so that runs compare.
   std::mt19937_64 random(links);
-  for (std::size_t index = links - 1; index > 0; --index) {
+  for (std::size_t index = links - 1; index > 0 && !is_stopped(index); --index) {
     std::swap(*link(index),
               *link(std::uniform_int_distribution<std::size_t>(0, index - 1)(random)));
   }

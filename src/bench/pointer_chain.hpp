@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "bench/team.hpp"
 #include "system/memory.hpp"
 
 namespace bytelane {
@@ -10,7 +11,8 @@ namespace bytelane {
 // exactly one load a link, and no prefetcher can guess the next.
 class PointerChain {
  public:
-  PointerChain(std::size_t links, std::size_t stride_bytes);
+  PointerChain(std::size_t links, std::size_t stride_bytes,
+               const StopCheck& should_stop = never_stop);
 
   void flush() const;
   // Goes on from where the last call stopped.

@@ -6,6 +6,7 @@
 
 #include "base/units.hpp"
 #include "bench/background_load.hpp"
+#include "bench/disturbance.hpp"
 #include "bench/stream_team.hpp"
 #include "collect/sampling.hpp"
 #include "system/affinity.hpp"
@@ -66,15 +67,20 @@ class Trial {
         // Together at most a quarter of the free memory, since the command needs its share.
         bytes_(std::min(bench.working_set_bytes(bench.cpus(), {}),
                         usable_memory_bytes(bench.machine()) / 8)),
-        hog_(layout.hog_cpus, bytes_, hog_variant()),
+        hog_(layout.hog_cpus, bytes_, hog_variant(), bench.stop_check()),
         // The same instructions, so that both conditions draw like power and get like clocks.
-        control_(layout.hog_cpus, layout.hog_cpus.size() * 2 * std::uint64_t{page_bytes()},
-                 {.kernel = StreamKernel::triad}),
+        control_(layout.hog_cpus, layout.hog_cpus.size() * std::uint64_t{8192},
+                 {.kernel = StreamKernel::triad}, never_stop),
         victim_(cpus_, bytes_),
         input_offset_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
-    victim_.prepare(StreamKernel::read);
+    victim_.prepare(StreamKernel::read, bench.stop_check());
   }
 
+  [[nodiscard]] std::uint64_t hog_bytes() const { return bytes_; }
+  // Judged from the victim's runs, where every thread should have had its CPU throughout.
+  [[nodiscard]] std::string disturbance() const {
+    return cpu_shares_.empty() ? "" : disturbance_in({.cpu_share = median(cpu_shares_)});
+  }
   [[nodiscard]] std::optional<int> stop_signal() const { return stop_signal_; }
 
   // The median of several short pairs, since one of them is at the mercy of any passing burst.
@@ -82,9 +88,11 @@ class Trial {
     std::vector<double> ratios;
     for (int number = 0; number < 5; ++number) {
       const Pair pair = run_pair(number, [&](bool with_hog) {
-        double seconds = 0;
-        beside(with_hog, [&] { seconds = victim_.sweep({}, 1).seconds; });
-        return seconds;
+        Timing victim;
+        Timing load = beside(with_hog, [&] { victim = victim_.sweep({}, 1); });
+        load.cpu_shares.back() = victim.cpu_share;  // in place of the thread that waited for it
+        cpu_shares_.push_back(std::ranges::min(load.cpu_shares));
+        return victim.seconds;
       });
       ratios.push_back(pair.hog_seconds / pair.control_seconds);
     }
@@ -112,8 +120,8 @@ class Trial {
   }
 
  private:
-  void beside(bool with_hog, const std::function<void()>& foreground) {
-    (with_hog ? hog_ : control_).run_beside(cpus_.front(), foreground);
+  Timing beside(bool with_hog, const std::function<void()>& foreground) {
+    return (with_hog ? hog_ : control_).run_beside(cpus_.front(), foreground).timing;
   }
 
   Kernel* kernel_;
@@ -125,6 +133,7 @@ class Trial {
   StreamTeam victim_;
   off_t input_offset_;  // negative unless stdin is a file
   std::optional<int> stop_signal_;
+  std::vector<double> cpu_shares_;
 };
 
 void add_caveats(PressureResult& result, double warm_up_seconds) {
@@ -135,7 +144,8 @@ void add_caveats(PressureResult& result, double warm_up_seconds) {
                                .evidence = "it runs for " + format_seconds(usual_seconds) +
                                            ", much of which is its start-up",
                                .advice = "give it work for half a second or more"});
-  } else if (warm_up_seconds > 3 * usual_seconds) {
+  }
+  if (warm_up_seconds > (3 * usual_seconds) + 0.02) {
     result.findings.push_back(
         {.code = "first_run_differs",
          .severity = Severity::warning,
@@ -204,6 +214,21 @@ PressureResult measure_pressure(Kernel& kernel, Bench& bench, const SignalScope&
   result.victim_slowdown = victim_slowdown;
   result.verdict = judge_pressure(slowdown, victim_slowdown);
   add_caveats(result, warm_up_seconds);
+  Experiment conditions;
+  bench.warn_if_cached(conditions, bench.cpus(), 2 * trial.hog_bytes());
+  result.findings.insert(result.findings.end(), conditions.findings.begin(),
+                         conditions.findings.end());
+  // "No effect" is only as good as the work that ran and the hog that ran beside it.
+  if (result.verdict.sensitivity == Sensitivity::insensitive && !result.findings.empty()) {
+    result.verdict = {Sensitivity::inconclusive, "no slowdown showed, but " +
+                                                     result.findings.front().where + ": " +
+                                                     result.findings.front().evidence};
+  }
+  if (const auto disturbance = trial.disturbance(); !disturbance.empty()) {
+    result.verdict = {Sensitivity::inconclusive, "the run was disturbed: " + disturbance};
+    result.findings.push_back(
+        {"disturbed", Severity::warning, "pressure", disturbance, disturbance_advice});
+  }
   return result;
 }
 

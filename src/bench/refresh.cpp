@@ -36,6 +36,7 @@ void draw_conclusion(RefreshResult& result, const std::vector<Capture>& captures
     shown = &capture;
   }
   result.spectrum = shown->spectrum;
+  result.confidence = static_cast<double>(periods.size()) / capture_count;
   if (2 * periods.size() <= capture_count) {
     result.unavailable = shown->spectrum.empty()
                              ? "not detected: the loop stalled too seldom, or this machine's clock "
@@ -44,9 +45,10 @@ void draw_conclusion(RefreshResult& result, const std::vector<Capture>& captures
     return;
   }
   result.period_seconds = Figure{.median = median(periods), .spread = spread(periods)};
-  result.confidence = static_cast<double>(periods.size()) / capture_count;
-  for (const auto& peak : shown->peaks)
+
+  for (const auto& peak : shown->peaks) {
     result.peaks.push_back({peak, harmonic_number(peak.hertz, 1 / median(periods))});
+  }
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ struct Experiment {
 struct BandwidthRow {
   std::string kernel;
   int threads = 0;
+  int cores = 0;
   std::uint64_t size_bytes = 0;
   Figure bytes_per_second;  // as the program sees them
   // Modelled: an ordinary store first reads its line. None where the arrays fit in cache.
@@ -109,8 +110,8 @@ struct RefreshPeak {
 
 struct RefreshResult : Experiment {
   std::optional<Figure> period_seconds;
-  double confidence = 0;    // the share of the captures that found this period
-  std::string unavailable;  // why there is no period
+  std::optional<double> confidence;  // the share of the captures that agreed on a period
+  std::string unavailable;           // why there is no period
   std::vector<RefreshPeak> peaks;
   Spectrum spectrum;
 };
@@ -119,6 +120,13 @@ struct MachineLimits {
   BandwidthResult bandwidth;
   LatencyResult latency;
   RefreshResult refresh;
+
+  [[nodiscard]] std::vector<Finding> findings() const {
+    std::vector<Finding> all = bandwidth.findings;
+    all.insert(all.end(), latency.findings.begin(), latency.findings.end());
+    all.insert(all.end(), refresh.findings.begin(), refresh.findings.end());
+    return all;
+  }
 };
 
 }  // namespace bytelane

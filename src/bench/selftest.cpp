@@ -116,8 +116,9 @@ class Selftest {
       Plan plan;
       add_dram_rows(plan, machine(), request);
       const Trials trials = run_trials(*kernel_, machine(), std::move(plan), dram_reads());
-      if (trials.loaded.empty())
+      if (trials.loaded.empty()) {
         return concluded(std::move(check), series_of(trials, trials.plan.dram.front().reads));
+      }
       for (const auto& row : trials.plan.dram) {
         const bool is_leaf = request.detail == DramDetail::rank ? row.place.rank.has_value()
                                                                 : row.place.channel.has_value();

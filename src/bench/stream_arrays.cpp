@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t floats_per_line = cache_line_bytes / sizeof(float);
 constexpr float scalar = 3;
+constexpr float poison = -1;
 
 // Whole numbers under 2^22, so that triad is exact with or without fused multiplication.
 float b_at(std::size_t index) {
@@ -39,35 +40,38 @@ StreamArrays::StreamArrays(StreamKernel kernel, std::byte* memory, std::size_t b
 
 std::size_t StreamArrays::bytes() const { return arrays_of(kernel_) * lines_ * cache_line_bytes; }
 
-void StreamArrays::initialise() {
+void StreamArrays::initialise(const StopCheck& should_stop) {
+  constexpr std::size_t chunk_floats = 4U << 20U;
   const std::size_t floats = lines_ * floats_per_line;
-  if (kernel_ != StreamKernel::write) {
+  sum_of_b_ = 0;
+  for (std::size_t first = 0; first < floats && !should_stop(); first += chunk_floats) {
+    const std::size_t end = std::min(floats, first + chunk_floats);
+    if (kernel_ != StreamKernel::read) std::fill(a_ + first, a_ + end, poison);
+    if (kernel_ == StreamKernel::write) continue;
     std::uint32_t sum = 0;
-    for (std::size_t index = 0; index < floats; ++index) {
+    for (std::size_t index = first; index < end; ++index) {
       b_[index] = b_at(index);
       sum += std::bit_cast<std::uint32_t>(b_at(index));
     }
-    sum_of_b_ = sum;
+    sum_of_b_ += sum;
+    if (kernel_ != StreamKernel::triad) continue;
+    for (std::size_t index = first; index < end; ++index) c_[index] = c_at(index);
   }
-  if (kernel_ == StreamKernel::triad) {
-    for (std::size_t index = 0; index < floats; ++index) c_[index] = c_at(index);
-  }
-  poison_target();
 }
 
 void StreamArrays::poison_target() {
-  if (kernel_ != StreamKernel::read) std::fill_n(a_, lines_ * floats_per_line, -1.0F);
+  if (kernel_ != StreamKernel::read) std::fill_n(a_, lines_ * floats_per_line, poison);
 }
 
 void StreamArrays::sweep(const Variant& variant) {
   const SweepLoop loop = variant.loop();
-  Sweep part{a_,
-             b_,
-             c_,
-             scalar,
-             variant.streams,
-             staggered_lines(lines_ / variant.streams),
-             variant.prefetch_bytes};
+  const Sweep part{a_,
+                   b_,
+                   c_,
+                   scalar,
+                   variant.streams,
+                   staggered_lines(lines_ / variant.streams),
+                   variant.prefetch_bytes};
   std::uint32_t sum = loop(part);
   if (const std::size_t done = part.streams * part.stream_lines; done < lines_) {
     const std::size_t at = done * floats_per_line;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "bench/team.hpp"
 #include "bench/variants.hpp"
 
 namespace bytelane {
@@ -18,7 +19,7 @@ class StreamArrays {
   // What one sweep reads and writes.
   [[nodiscard]] std::size_t bytes() const;
   // Fills the sources, and the target with a value that no kernel writes.
-  void initialise();
+  void initialise(const StopCheck& should_stop = never_stop);
   void poison_target();
   void sweep(const Variant& variant);
   // Whether every read added up, and the target holds what the kernel should have written.

@@ -28,12 +28,12 @@ StreamTeam::StreamTeam(std::vector<int> cpus, std::uint64_t bytes)
   }
 }
 
-void StreamTeam::prepare(StreamKernel kernel) {
+void StreamTeam::prepare(StreamKernel kernel, const StopCheck& should_stop) {
   arrays_.clear();
   for (std::size_t thread = 0; thread < cpus_.size(); ++thread) {
     arrays_.emplace_back(kernel, memory_.data() + (thread * pitch_bytes_), bytes_per_thread_);
   }
-  run_on_cpus(cpus_, [&](std::size_t thread) { arrays_[thread].initialise(); });
+  run_on_cpus(cpus_, [&](std::size_t thread) { arrays_[thread].initialise(should_stop); });
 }
 
 Timing StreamTeam::sweep(const Variant& variant, std::size_t repeats) {

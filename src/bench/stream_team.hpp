@@ -21,7 +21,7 @@ class StreamTeam {
   [[nodiscard]] const Mapping& memory() const { return memory_; }
   [[nodiscard]] std::uint64_t size_bytes() const { return size_bytes_; }
   // Lays out and fills the kernel's arrays.
-  void prepare(StreamKernel kernel);
+  void prepare(StreamKernel kernel, const StopCheck& should_stop);
   // What one sweep of all threads reads and writes: all but a few lines of the size.
 
   [[nodiscard]] std::uint64_t bytes() const {

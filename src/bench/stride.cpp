@@ -31,12 +31,13 @@ StrideResult measure_strides(Bench& bench, std::optional<std::uint64_t> size_byt
   StrideResult result;
   result.size_bytes = std::bit_floor(bench.working_set_bytes(cpus, size_bytes));
   constexpr std::uint64_t widest_stride_bytes = 64U << 10U;
-  if (result.size_bytes < widest_stride_bytes)
+  if (result.size_bytes < widest_stride_bytes) {
     throw bad_input("--size must be at least {}", format_size(widest_stride_bytes));
+  }
   const bool is_cached = bench.warn_if_cached(result, cpus, result.size_bytes);
   const auto bytes = static_cast<std::size_t>(result.size_bytes);
   StreamTeam team(cpus, bytes);
-  team.prepare(StreamKernel::read);
+  if (bench.begin("the set-up")) team.prepare(StreamKernel::read, bench.stop_check());
 
   const std::vector<std::optional<std::uint64_t>> strides{
       word_bytes, 64, 128, 256, 1024, 4096, 16384, widest_stride_bytes, std::nullopt};
@@ -50,8 +51,9 @@ StrideResult measure_strides(Bench& bench, std::optional<std::uint64_t> size_byt
     if (!figure) break;
     const double reads_per_second = 1e9 / figure->median;
     StridePoint point{stride, std::move(*figure), reads_per_second * word_bytes};
-    if (!is_cached)
+    if (!is_cached) {
       point.bus_bytes_per_second = reads_per_second * static_cast<double>(bus_bytes_per_read);
+    }
     result.points.push_back(std::move(point));
   }
   bench.conclude(result);

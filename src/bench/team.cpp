@@ -63,9 +63,11 @@ Timing run_on_cpus(const std::vector<int>& cpus, const std::function<void(std::s
   Timing timing{.seconds = std::ranges::max(stints, {}, &Stint::end).end -
                            std::ranges::min(stints, {}, &Stint::start).start};
   for (const auto& stint : stints) {
-    if (stint.end > stint.start)
-      timing.cpu_share = std::min(timing.cpu_share, stint.cpu_seconds / (stint.end - stint.start));
+    const double wall_seconds = stint.end - stint.start;
+    timing.cpu_shares.push_back(wall_seconds > 0 ? std::min(1.0, stint.cpu_seconds / wall_seconds)
+                                                 : 1);
   }
+  timing.cpu_share = std::ranges::min(timing.cpu_shares);
   return timing;
 }
 

@@ -9,7 +9,13 @@ namespace bytelane {
 struct Timing {
   double seconds = 0;    // from the first thread's start to the last one's end
   double cpu_share = 1;  // the least share of its wall time that a thread spent on its CPU
+  std::vector<double> cpu_shares;  // each thread's
 };
+
+// Asked now and then, by any thread, during a long set-up. Once true it stays so, and what was
+// being set up must not be used.
+using StopCheck = std::function<bool()>;
+inline bool never_stop() { return false; }
 
 [[nodiscard]] double clock_seconds();
 

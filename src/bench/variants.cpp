@@ -25,8 +25,9 @@ class Search {
     for (const Setting& value : values) {
       Variant variant = base;
       variant.*setting = value;
-      if (variant.loop() == nullptr || std::ranges::count(entries_, variant, &Entry::variant) > 0)
+      if (variant.loop() == nullptr || std::ranges::count(entries_, variant, &Entry::variant) > 0) {
         continue;
+      }
       if (const auto rate = rate_of_(variant)) entries_.push_back({variant, {*rate}});
     }
     rank();
@@ -103,8 +104,9 @@ double bus_factor(const Variant& variant) {
 
 std::string describe(const Variant& variant) {
   std::string text(variant.instructions->name);
-  if (variant.kernel != StreamKernel::read)
+  if (variant.kernel != StreamKernel::read) {
     text += variant.streaming_stores ? ", streaming" : ", ordinary";
+  }
   text += ", " + format_quantity(variant.streams, "stream");
   if (variant.lines_per_step > 1) text += fmt::format(", unroll {}", variant.lines_per_step);
   if (variant.prefetch_bytes > 0) text += fmt::format(", prefetch {}", variant.prefetch_bytes);

@@ -16,7 +16,8 @@ Command experiment(const std::string& name, const char* summary, std::vector<Opt
           .option_sets = {std::move(options), output_options()},
           .run = [effort, measure](const Arguments& arguments, const Environment& environment) {
             BenchRun run(arguments, environment, effort);
-            return run.finish(render(run.style(), measure(run.bench(), arguments)));
+            const auto result = measure(run.bench(), arguments);
+            return run.finish(render(run.style(), result), result.findings);
           }};
 }
 

@@ -8,16 +8,19 @@ namespace {
 
 BandwidthOptions bandwidth_options(const Arguments& arguments) {
   BandwidthOptions options;
-  if (const auto kernel = arguments.choice("--kernel", kernel_names()))
+  if (const auto kernel = arguments.choice("--kernel", kernel_names())) {
     options.kernels = {static_cast<StreamKernel>(*kernel)};
+  }
   options.threads = arguments.integer("--threads", 1);
   options.size_bytes = arguments.size_bytes("--size");
-  if (const auto stores = arguments.choice("--stores", {"ordinary", "streaming"}))
+  if (const auto stores = arguments.choice("--stores", {"ordinary", "streaming"})) {
     options.choice.streaming_stores = *stores == 1;
+  }
   std::vector<std::string> sets;
   for (const auto& set : instruction_sets()) sets.emplace_back(set.name);
-  if (const auto set = arguments.choice("--isa", sets))
+  if (const auto set = arguments.choice("--isa", sets)) {
     options.choice.instructions = &instruction_sets().at(*set);
+  }
   // A forced variant is not the best one.
   for (const char* forced : {"--stores", "--isa"}) arguments.forbid_together("--save", forced);
   return options;
@@ -48,7 +51,7 @@ int run_bandwidth(const Arguments& arguments, const Environment& environment) {
     result.findings.push_back(save(run.bench().machine(), result));
     if (result.findings.back().severity != Severity::note) status = exit_status::failed;
   }
-  return run.finish(render(run.style(), result), status);
+  return run.finish(render(run.style(), result), result.findings, status);
 }
 
 }  // namespace

@@ -16,23 +16,25 @@ class BenchRun {
   BenchRun(const Arguments& arguments, const Environment& environment, const Effort& effort = {});
   BenchRun(const BenchRun&) = delete;
   BenchRun& operator=(const BenchRun&) = delete;
-  ~BenchRun() { show({}); }
+  ~BenchRun() { clear_progress(); }
 
   [[nodiscard]] Bench& bench() { return bench_; }
   [[nodiscard]] const SignalScope& signals() const { return signals_; }
   [[nodiscard]] const Style& style() const { return output_.style(); }
-  // Prints the results. Returns `status`, unless a signal stopped the bench.
-  [[nodiscard]] int finish(const std::string& results, int status = exit_status::done);
+  // Prints the results. Returns `status`, unless a signal stopped the bench. CSV has no place for
+  // the findings, so they then go to stderr.
+  [[nodiscard]] int finish(const std::string& results, const std::vector<Finding>& findings,
+                           int status = exit_status::done);
 
  private:
-  // Empty text clears the line.
   void show(const std::string& step);
+  void clear_progress() noexcept;
 
   Machine machine_;
   Output output_;
   SignalScope signals_;
-  int terminal_descriptor_;  // -1 without a terminal
-  bool shares_terminal_;     // with a command, whose output must not be overwritten
+  int error_descriptor_;
+  bool shares_terminal_;  // with a command, whose output must not be overwritten
   bool is_showing_ = false;
   Bench bench_;
 };

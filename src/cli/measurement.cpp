@@ -70,8 +70,10 @@ class Runner {
     if (!run.stop_signal || windows_.empty()) windows_.push_back(run.total);
     stopped_ = run.stop_signal.has_value();
     if (stopped_ || std::ssize(windows_) == measurement_->runs) print_summary(counters.plan());
-    if (const int status = child ? wait_for_exit(kernel, *child, run.stop_signal) : 0; status != 0)
+    if (const int status = child ? wait_for_exit(kernel, *child, run.stop_signal) : 0;
+        status != 0) {
       status_ = status;
+    }
   }
 
   void print_summary(const Plan& plan) {
@@ -116,8 +118,9 @@ class Runner {
 
 int measure(const Measurement& measurement, const Machine& machine, const Arguments& arguments,
             const Environment& environment) {
-  if (!arguments.has("--dry-run"))
+  if (!arguments.has("--dry-run")) {
     return Runner(measurement, machine, arguments, environment).run_all();
+  }
   Output output(arguments, environment);
   output.finish(render(output.style(), measurement.plan));
   if (!measurement.plan.counters.empty()) return exit_status::done;

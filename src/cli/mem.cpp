@@ -27,8 +27,9 @@ int run_mem(const Arguments& arguments, const Environment& environment) {
                             .sockets_only = request.detail == DramDetail::socket,
                             .chosen_ranks = format_number_list(request.ranks)},
       .schedule = schedule_of(arguments, {.interval = seconds(1), .duration = seconds(10)})};
-  if (!arguments.command.empty())
+  if (!arguments.command.empty()) {
     measurement.layout.subject += " during " + quoted_command(arguments.command);
+  }
   add_dram_rows(measurement.plan, machine, request);
   return measure(measurement, machine, arguments, environment);
 }

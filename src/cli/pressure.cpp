@@ -8,14 +8,15 @@ namespace {
 
 int run_pressure(const Arguments& arguments, const Environment& environment) {
   const int pairs = arguments.integer("--runs", 2).value_or(7);
-  if (arguments.command.empty())
+  if (arguments.command.empty()) {
     throw bad_input("pressure needs a command: bytelane pressure -- COMMAND");
+  }
   BenchRun run(arguments, environment, {.least_default_bytes = 256U << 20U});
   const PressureResult result =
       measure_pressure(*environment.kernel, run.bench(), run.signals(), arguments.command, pairs);
-  return run.finish(render(run.style(), result), result.stop_signal
-                                                     ? exit_status::signalled + *result.stop_signal
-                                                     : exit_status::done);
+  return run.finish(
+      render(run.style(), result), result.findings,
+      result.stop_signal ? exit_status::signalled + *result.stop_signal : exit_status::done);
 }
 
 }  // namespace

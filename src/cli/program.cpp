@@ -14,8 +14,9 @@ std::string overview(const std::vector<Command>& commands) {
   std::string text =
       "bytelane shows how many bytes move through cores, caches and DRAM, and their limits.\n"
       "Usage: bytelane COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const auto& command : commands)
+  for (const auto& command : commands) {
     text += fmt::format("  {:17}{}\n", command.name, command.summary);
+  }
   return text +
          "\n'bytelane COMMAND --help' lists a command's options; --version prints the version.\n";
 }
@@ -58,8 +59,9 @@ int dispatch(std::vector<std::string> words, const Environment& environment) {
     words.erase(words.begin());
     words.emplace_back("--help");
   }
-  if (words == std::vector<std::string>{"bench", "--help"})
+  if (words == std::vector<std::string>{"bench", "--help"}) {
     return print_text(environment, overview(bench_commands()));
+  }
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     return print_text(environment, overview(commands));
   }

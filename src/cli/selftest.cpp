@@ -8,8 +8,9 @@ namespace {
 
 int check_counters(const Arguments& arguments, const Environment& environment) {
   SelftestOptions options{.cpu = arguments.integer("--cpu", 0)};
-  if (const auto reads = arguments.integer("--reads", 1))
+  if (const auto reads = arguments.integer("--reads", 1)) {
     options.reads = static_cast<std::uint64_t>(*reads);
+  }
   options.stride_bytes = arguments.size_bytes("--stride").value_or(options.stride_bytes);
   Output output(arguments, environment);
   const SelftestResult result =

@@ -20,8 +20,9 @@ Option event_file_option() {
 Resolver resolver_of(const Arguments& arguments, const Machine& machine) {
   std::vector<Definition> definitions;
   for (const auto& path : arguments.all("--event-file")) {
-    for (auto& definition : load_event_file(machine, path))
+    for (auto& definition : load_event_file(machine, path)) {
       definitions.push_back(std::move(definition));
+    }
   }
   return Resolver(machine, std::move(definitions));
 }
@@ -44,8 +45,9 @@ Schedule schedule_of(const Arguments& arguments, const Schedule& defaults) {
     schedule.interval = std::chrono::milliseconds(*milliseconds);
   }
   if (const auto interval = arguments.duration("--interval")) {
-    if (*interval < std::chrono::milliseconds(1))
+    if (*interval < std::chrono::milliseconds(1)) {
       throw bad_input("--interval must be at least 1ms");
+    }
     schedule.interval = interval;
   }
   if (const auto duration = arguments.duration("--duration")) {

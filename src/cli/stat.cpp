@@ -8,13 +8,15 @@ namespace bytelane::cli {
 namespace {
 
 void check_combinations(const Arguments& arguments) {
-  for (const char* other : {"--all-cpus", "--cpu", "--cgroup"})
+  for (const char* other : {"--all-cpus", "--cpu", "--cgroup"}) {
     arguments.forbid_together("--pid", other);
+  }
   for (const char* other : {"--interval", "--interval-print", "--duration"}) {
     arguments.forbid_together("--repeat", other);
   }
-  if (arguments.has("--repeat") && arguments.command.empty())
+  if (arguments.has("--repeat") && arguments.command.empty()) {
     throw bad_input("--repeat needs a command");
+  }
 }
 
 // As in perf: with no target and no command, the whole machine.
@@ -24,10 +26,12 @@ std::pair<Scope, std::string> subject_of(const Arguments& arguments) {
     return {Scope::cgroup, fmt::format("Cgroup {}{}", *cgroup, cpus ? " on CPU " + *cpus : "")};
   }
   if (cpus) return {Scope::cpus, "CPU " + *cpus};
-  if (const auto processes = arguments.text("--pid"))
+  if (const auto processes = arguments.text("--pid")) {
     return {Scope::command, "Process " + *processes};
-  if (arguments.has("--all-cpus") || arguments.command.empty())
+  }
+  if (arguments.has("--all-cpus") || arguments.command.empty()) {
     return {Scope::machine, "The whole machine"};
+  }
   return {Scope::command, quoted_command(arguments.command)};
 }
 

@@ -15,9 +15,9 @@ int run_survey(const Arguments& arguments, const Environment& environment) {
   survey.doctor = diagnose(kernel, machine);
   survey.selftest = run_selftest(kernel, machine, {});
   survey.limits = measure_limits(run.bench());
-  return run.finish(render(run.style(), survey), survey.selftest.has(Verdict::fail)
-                                                     ? exit_status::check_failed
-                                                     : exit_status::done);
+  return run.finish(
+      render(run.style(), survey), survey.limits.findings(),
+      survey.selftest.has(Verdict::fail) ? exit_status::check_failed : exit_status::done);
 }
 
 }  // namespace

@@ -61,8 +61,9 @@ class Opener {
 
   KernelDescriptor open(const PerfRequest& request) {
     int result = kernel_->perf_open(request);
-    if (result == -EMFILE && kernel_->raise_descriptor_limit())
+    if (result == -EMFILE && kernel_->raise_descriptor_limit()) {
       result = kernel_->perf_open(request);
+    }
     return {*kernel_, result};
   }
 
@@ -149,8 +150,9 @@ class Opener {
       });
     });
     spare_descriptors_.clear();
-    for (const auto& [counter, error] : errors_)
+    for (const auto& [counter, error] : errors_) {
       counter->refused = refusals_.explain(*counter, error);
+    }
     if (!narrowed_.empty()) {
       const Reason reason = refusals_.why_not_in_kernel();
       plan_->findings.push_back({.code = "user_space_only",

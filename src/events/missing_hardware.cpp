@@ -147,8 +147,9 @@ std::vector<Reason> why_no_memory_controllers(const Machine& machine) {
          "'bytelane list' shows can still be counted with 'bytelane stat -e'"});
   }
   if (driver_is_silent && driver) {
-    for (auto& reason : why_driver_is_silent(machine, *driver))
+    for (auto& reason : why_driver_is_silent(machine, *driver)) {
       reasons.push_back(std::move(reason));
+    }
   }
   return reasons;
 }

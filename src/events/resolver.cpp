@@ -143,8 +143,9 @@ const Resolver::DefinitionsByName& Resolver::tables_and_files() const {
       if (on_another_core) same_name.push_back(definition);
     }
   };
-  if (const auto* table = controller_table_for(machine_->cpu()))
+  if (const auto* table = controller_table_for(machine_->cpu())) {
     add(controller_definitions(*table));
+  }
   add(core_definitions(*machine_));
   add(from_files_);
   return tables_and_files_.emplace(std::move(known));

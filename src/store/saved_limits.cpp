@@ -83,8 +83,9 @@ std::optional<Reason> why_not_a_limit(const Machine& machine, const BandwidthRes
         "run it without --threads, and outside any cpuset"};
   }
   for (const auto& row : rows) {
-    if (!row.bus_bytes_per_second)
+    if (!row.bus_bytes_per_second) {
       return Reason{"the arrays fit in cache", "run it without --size"};
+    }
     if (!row.bytes_per_second.disturbance.empty()) {
       return Reason{
           fmt::format("{} was disturbed: {}", row.kernel, row.bytes_per_second.disturbance),

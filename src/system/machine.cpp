@@ -73,8 +73,9 @@ const std::vector<int>& Machine::online_cpus() const {
   if (online_cpus_) return *online_cpus_;
   auto cpus = read_cpu_list(fmt::format("{}/online", cpu_directory)).value_or(std::vector<int>{});
   if (cpus.empty()) {
-    for (const auto& core : core_pmus())
+    for (const auto& core : core_pmus()) {
       cpus.insert(cpus.end(), core.cpus.begin(), core.cpus.end());
+    }
     std::ranges::sort(cpus);
   }
   if (cpus.empty()) {

@@ -2,6 +2,7 @@
 
 #include <linux/mempolicy.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,7 +18,6 @@
 namespace bytelane {
 namespace {
 
-constexpr std::uint64_t address_space_bytes = std::numeric_limits<std::size_t>::max() / 2;
 constexpr auto unlimited = std::numeric_limits<std::uint64_t>::max();
 
 std::uint64_t free_bytes(const Machine& machine) {
@@ -28,29 +28,43 @@ std::uint64_t free_bytes(const Machine& machine) {
 
 struct CgroupFiles {
   const char* root;
-  const char* limit;
-  const char* anonymous_key;  // in memory.stat; the page cache would make way
+  const char* limits;
+  const char* held_keys;  // in memory.stat: what would not make way, as the page cache would
 };
 
 std::uint64_t room_in_cgroup(const Machine& machine, const CgroupFiles& files,
                              std::string_view path) {
-  const auto directory = fmt::format("{}{}/", files.root, path);
-  const auto limit = parse_unsigned(machine.read(directory + files.limit).value_or(""));
-  if (!limit) return unlimited;
-  const std::string statistics = machine.read(directory + "memory.stat").value_or("");
+  const auto read = [&](std::string_view name) {
+    return machine.read(fmt::format("{}{}/{}", files.root, path, name)).value_or("");
+  };
+  std::uint64_t room = unlimited;
+  for (const auto limit : words(files.limits)) {
+    room = std::min(room, parse_unsigned(read(limit)).value_or(unlimited));
+  }
+  if (room == unlimited) return room;
+  const std::string statistics = read("memory.stat");
   for (const auto line : split(statistics, '\n')) {
     const auto fields = words(line);
-    if (fields.size() == 2 && fields[0] == files.anonymous_key) {
-      return *limit - std::min(*limit, parse_unsigned(fields[1]).value_or(0));
+    if (fields.size() == 2 && std::ranges::count(words(files.held_keys), fields[0]) > 0) {
+      room -= std::min(room, parse_unsigned(fields[1]).value_or(0));
     }
   }
-  return *limit;
+  return room;
+}
+
+std::uint64_t address_space_bytes() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  // Thread stacks and allocator arenas take their part of it.
+  return std::min<std::uint64_t>(limit.rlim_cur, std::numeric_limits<std::size_t>::max()) / 2;
 }
 
 // The least room in this process's memory cgroup and all above it.
 std::uint64_t cgroup_room_bytes(const Machine& machine) {
-  constexpr CgroupFiles version1{"/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"};
-  constexpr CgroupFiles version2{"/sys/fs/cgroup", "memory.max", "anon"};
+  constexpr CgroupFiles version1{"/sys/fs/cgroup/memory", "memory.limit_in_bytes",
+                                 "total_rss total_shmem"};
+  constexpr CgroupFiles version2{"/sys/fs/cgroup", "memory.max memory.high",
+                                 "anon shmem pagetables kernel_stack slab_unreclaimable"};
   const std::string memberships = machine.read("/proc/self/cgroup").value_or("");
   std::uint64_t room = unlimited;
   for (const auto line : split(memberships, '\n')) {
@@ -76,18 +90,18 @@ std::optional<std::uint64_t> meminfo_bytes(std::string_view text, std::string_vi
 }
 
 std::uint64_t usable_memory_bytes(const Machine& machine) {
-  return std::min({free_bytes(machine), cgroup_room_bytes(machine), address_space_bytes});
+  return std::min({free_bytes(machine), cgroup_room_bytes(machine), address_space_bytes()});
 }
 
 void require_memory(const Machine& machine, std::uint64_t bytes, std::string_view purpose) {
   const auto require = [&](std::uint64_t room, const char* where) {
-    if (bytes <= room) return;
-    throw bad_input("{} needs {}, but only {} {}", purpose, format_size(bytes), format_size(room),
-                    where);
+    if (bytes <= room - (room / 16)) return;  // for page tables, padding and stacks
+    throw bad_input("{} needs {} and some slack, but only {} {}", purpose, format_size(bytes),
+                    format_size(room), where);
   };
   require(free_bytes(machine), "of memory is free");
   require(cgroup_room_bytes(machine), "is left under this cgroup's memory limit");
-  require(address_space_bytes, "fits this program's address space");
+  require(address_space_bytes(), "fits this program's address space");
 }
 
 Mapping::Mapping(std::size_t bytes, PageSize pages)
@@ -126,8 +140,9 @@ std::optional<double> Mapping::huge_page_fraction() const {
         std::string_view(maps).substr(static_cast<std::size_t>(line.data() - maps.data()));
     const auto huge = meminfo_bytes(entry, "AnonHugePages");
     const auto resident = meminfo_bytes(entry, "Rss");
-    if (huge && resident && *resident > 0)
+    if (huge && resident && *resident > 0) {
       return static_cast<double>(*huge) / static_cast<double>(*resident);
+    }
   }
   return std::nullopt;
 }

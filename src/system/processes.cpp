@@ -53,8 +53,9 @@ std::string cgroup_directory(const Machine& machine, const std::string& name) {
   if (name != *root && !name.starts_with(*root + "/")) {
     path = *root + (name.starts_with('/') ? "" : "/") + name;
   }
-  if (!machine.has_directory(path))
+  if (!machine.has_directory(path)) {
     throw bad_input("no cgroup '{}': {} does not exist", name, path);
+  }
   return path;
 }
 

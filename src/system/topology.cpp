@@ -68,11 +68,24 @@ std::vector<std::vector<int>> cores_of(const Machine& machine, const std::vector
   return cores;
 }
 
+int cpu_speed(const Machine& machine, int cpu) {
+  const auto directory = fmt::format("/sys/devices/system/cpu/cpu{}/", cpu);
+  // x86 may give every CPU the same capacity, hybrid or not.
+  const auto capacity = machine.cpu().vendor == arm_vendor
+                            ? machine.read_int(directory + "cpu_capacity")
+                            : std::nullopt;
+  return capacity ? *capacity
+                  : machine.read_int(directory + "cpufreq/cpuinfo_max_freq").value_or(0);
+}
+
 std::vector<int> cores_first(const Machine& machine, const std::vector<int>& cpus) {
-  const auto cores = cores_of(machine, cpus);
+  std::multimap<int, std::vector<int>, std::greater<>> cores;
+  for (const auto& core : cores_of(machine, cpus)) {
+    cores.emplace(cpu_speed(machine, core.front()), core);
+  }
   std::vector<int> ordered;
   for (std::size_t thread = 0; ordered.size() < cpus.size(); ++thread) {
-    for (const auto& core : cores) {
+    for (const auto& [speed, core] : cores) {
       if (thread < core.size()) ordered.push_back(core[thread]);
     }
   }

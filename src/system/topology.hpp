@@ -19,7 +19,9 @@ struct CacheLevel {
 // The CPUs, grouped by the core that they are threads of.
 [[nodiscard]] std::vector<std::vector<int>> cores_of(const Machine& machine,
                                                      const std::vector<int>& cpus);
-// One CPU of every core before the second of any.
+// For comparing CPUs: the scheduler's capacity or else the top frequency; 0 where neither is given.
+[[nodiscard]] int cpu_speed(const Machine& machine, int cpu);
+// One CPU of every core, the fastest first, before the second of any.
 [[nodiscard]] std::vector<int> cores_first(const Machine& machine, const std::vector<int>& cpus);
 
 struct NumaNode {

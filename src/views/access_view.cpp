@@ -17,6 +17,9 @@ std::string pattern_of(const StridePoint& point) {
 // The first two points are the sequential ones, and the last of a whole run is the random one.
 std::string stride_lessons(const Style& style, const StrideResult& result) {
   if (result.interrupted || !result.points.front().bus_bytes_per_second) return {};
+  for (const std::size_t index : {std::size_t{0}, std::size_t{1}, result.points.size() - 1}) {
+    if (!result.points.at(index).nanoseconds.disturbance.empty()) return {};
+  }
   const auto cost = [&](std::size_t index) { return result.points.at(index).nanoseconds.median; };
   return "\n" +
          paragraph(style, "Bursts: ",
@@ -74,8 +77,10 @@ std::string render(const Style& style, const StrideResult& result) {
 
 std::string render(const Style& style, const AlignResult& result) {
   const auto over_aligned = [&](const AlignPoint& point) {
-    return point.nanoseconds.median /
-           std::ranges::find(result.points, point.access, &AlignPoint::access)->nanoseconds.median;
+    const Figure& aligned =
+        std::ranges::find(result.points, point.access, &AlignPoint::access)->nanoseconds;
+    return aligned.disturbance.empty() ? std::optional(point.nanoseconds.median / aligned.median)
+                                       : std::nullopt;
   };
   if (style.format != Format::table) {
     Json json = experiment_document("align", result);
@@ -84,7 +89,7 @@ std::string render(const Style& style, const AlignResult& result) {
                {"access", point.access},
                {"offset_bytes", point.offset_bytes}};
       add_figure(row, "nanoseconds", point.nanoseconds);
-      row["slowdown"] = over_aligned(point);
+      row["slowdown"] = or_null(over_aligned(point));
       json["results"].push_back(std::move(row));
     }
     return for_programs(style, json,
@@ -98,8 +103,9 @@ std::string render(const Style& style, const AlignResult& result) {
     std::vector<Cell> cells{{placement}};
     std::ranges::replace(cells.front().text, '_', ' ');
     for (; point != result.points.end() && point->placement == placement; ++point) {
+      const auto factor = over_aligned(*point);
       cells.insert(cells.end(), {{format_nanoseconds(point->nanoseconds.median)},
-                                 {fmt::format("{:.1f}x", over_aligned(*point))},
+                                 {factor ? fmt::format("{:.1f}x", *factor) : "-"},
                                  spread_cell(point->nanoseconds)});
     }
     table.add(std::move(cells));

@@ -45,14 +45,18 @@ std::string node_matrix(const Style& style, const std::vector<NodeCell>& cells) 
   std::vector<std::vector<Cell>> lines;
   for (std::size_t index = 0; index < cells.size(); ++index) {
     const NodeCell& cell = cells[index];
-    if (index < columns)
+    if (index < columns) {
       heading.insert(heading.end(), {fmt::format("node {}", cell.memory_node), "spread "});
-    if (index % columns == 0) lines.push_back({{fmt::format("threads on node {}", cell.cpu_node)}});
+    }
+    if (index == 0 || cell.cpu_node != cells[index - 1].cpu_node) {
+      lines.push_back({{fmt::format("threads on node {}", cell.cpu_node)}});
+    }
     lines.back().push_back(cell.row ? rate_cell(cell.row->bytes_per_second.median) : Cell{"-"});
     lines.back().push_back(cell.row ? spread_cell(cell.row->bytes_per_second) : Cell{});
-    if (!cell.row)
+    if (!cell.row) {
       gaps.push_back({.where = fmt::format("node {} to node {}", cell.cpu_node, cell.memory_node),
                       .evidence = cell.unavailable});
+    }
   }
   table.add_heading(heading);
   for (auto& line : lines) table.add(std::move(line));

@@ -11,8 +11,9 @@ constexpr std::string_view doctor_columns = "name available cause fix";
 
 Json reasons_json(const std::vector<Reason>& reasons) {
   Json rows = Json::array();
-  for (const auto& reason : reasons)
+  for (const auto& reason : reasons) {
     rows.push_back({{"cause", reason.cause}, {"fix", text_or_null(reason.fix)}});
+  }
   return rows;
 }
 
@@ -60,8 +61,9 @@ std::string source_text(const Style& style, const SourceReport& source, const So
       fmt::format("{} {}", paint(style, works ? Tone::good : Tone::bad, works ? "yes" : "no "),
                   paint(style, Tone::heading, source.title));
   if (works) text += ": " + printable(source.detail);
-  if (twin != nullptr)
+  if (twin != nullptr) {
     return fmt::format("{}{} as for {}\n", text, works ? "; limits" : ":", lower_case(twin->title));
+  }
   text += "\n";
   const auto add = [&](const char* lead, const Reason& reason) {
     text += paragraph(style, lead, reason.cause);

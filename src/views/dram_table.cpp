@@ -72,8 +72,9 @@ std::string dram_table(const Style& style, const Frame& frame, const FrameLayout
   double busiest = 0;
   bool any_scaled = false;
   for (const auto* row : rows) {
-    if (depth_of(row->place) == leaf_depth)
+    if (depth_of(row->place) == leaf_depth) {
       busiest = std::max(busiest, row->total.per_second.value_or(0));
+    }
     any_scaled = any_scaled || row->total.method == Method::scaled;
   }
 

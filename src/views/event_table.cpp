@@ -41,11 +41,13 @@ std::string remarks(const EventRow& row, Scope usual_scope) {
                                   reading.method == Method::scaled ? "scaled from" : "counted",
                                   format_percent(*reading.running_fraction, 1)));
   }
-  if (row.mode != Mode::all)
+  if (row.mode != Mode::all) {
     remarks.emplace_back(row.mode == Mode::user ? "user space only" : "kernel only");
+  }
   if (row.scope == Scope::socket) remarks.emplace_back("whole socket");
-  if (row.scope == Scope::machine && usual_scope != Scope::machine)
+  if (row.scope == Scope::machine && usual_scope != Scope::machine) {
     remarks.emplace_back("whole machine");
+  }
   for (const auto& part : row.parts) {
     remarks.push_back(
         fmt::format("{} {}", part.pmu, part.value ? format_value(*part.value, row.unit) : "-"));

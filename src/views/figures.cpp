@@ -9,8 +9,9 @@ void add_figure(Json& row, const char* key, const Figure& figure) {
   row["spread"] = or_null(figure.spread);
   row["disturbed"] = !figure.disturbance.empty();
   if (!figure.disturbance.empty()) row["disturbance"] = figure.disturbance;
-  if (figure.counted_bytes_per_second)
+  if (figure.counted_bytes_per_second) {
     row["counted_bytes_per_second"] = *figure.counted_bytes_per_second;
+  }
 }
 
 Json experiment_document(std::string_view type, const Experiment& experiment) {

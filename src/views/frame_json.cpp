@@ -25,8 +25,9 @@ void add_provenance(Json& row, const Reading& reading, Scope scope) {
                       : Json();
   row["scope"] = name_of(scope);
   if (reading.partial) row["partial"] = true;
-  if (reading.missing)
+  if (reading.missing) {
     row[reading.value ? "partial_reason" : "unavailable"] = reading.missing->cause;
+  }
 }
 
 Json value_in(const std::string& unit, const std::optional<double>& value) {

@@ -43,9 +43,10 @@ std::string level_mark(const LatencyResult& result, const std::string& name) {
 }  // namespace
 
 std::string render(const Style& style, const LatencyResult& result) {
-  if (style.format != Format::table)
+  if (style.format != Format::table) {
     return for_programs(style, latency_document(result),
                         "size_bytes level nanoseconds spread disturbed");
+  }
   if (result.points.empty()) return findings_text(style, result.findings);
   const auto latency_of = [](const LatencyPoint& point) { return point.nanoseconds.median; };
   const double origin = latency_of(std::ranges::min(result.points, {}, latency_of)) / 1.5;

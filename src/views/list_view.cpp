@@ -61,8 +61,9 @@ std::vector<Cell> line_of(std::span<const ListedEvent> boxes) {
 }  // namespace
 
 std::string render(const Style& style, const std::vector<ListedEvent>& events) {
-  if (style.format == Format::csv)
+  if (style.format == Format::csv) {
     return csv_heading(list_columns) + csv_rows(list_columns, events_json(events));
+  }
   if (style.format == Format::json) {
     Json json = document("list");
     json["events"] = events_json(events);

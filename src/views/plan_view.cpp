@@ -54,8 +54,9 @@ std::string render(const Style& style, const Plan& plan) {
       {"name", "pmu", "type", "config", "config1", "config2", "cpu", "group", "exclude"});
   for (const auto& row : json["counters"]) {
     std::vector<Cell> cells;
-    for (const auto& value : row)
+    for (const auto& value : row) {
       cells.push_back({value.is_string() ? value.get<std::string>() : value.dump()});
+    }
     table.add(std::move(cells));
   }
   for (const auto& row : json["unavailable"]) {

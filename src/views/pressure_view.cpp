@@ -25,6 +25,7 @@ Json pressure_document(const PressureResult& result) {
   add_estimate(json, result.slowdown);
   json["verdict"] = name_of(result.verdict.sensitivity);
   json["reason"] = result.verdict.reason;
+  if (!result.slowdown) json["unavailable"] = result.verdict.reason;
   add_estimate(json["victim"], result.victim_slowdown);
   json["runs"] = result.control_seconds.size();
   json["control_seconds"] = result.control_seconds;

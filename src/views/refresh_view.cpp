@@ -29,8 +29,9 @@ std::string spectrum_picture(const Style& style, const Spectrum& spectrum) {
   for (int line = height; line >= 1; --line) {
     const double least = std::pow(top, (line - 1.0) / (height - 0.5));
     std::string marks;
-    for (const auto& column : columns)
+    for (const auto& column : columns) {
       marks += column.prominence >= least ? bar(style, 1, 0, 1) : " ";
+    }
     marks.erase(marks.find_last_not_of(' ') + 1);
     picture +=
         fmt::format("{:>5.{}f}x |{}\n", least, least < 10 ? 1 : 0, paint(style, Tone::good, marks));
@@ -54,7 +55,7 @@ Json refresh_document(const RefreshResult& result) {
     json["period_seconds"] = nullptr;
     json["unavailable"] = result.unavailable;
   }
-  json["confidence"] = result.confidence;
+  json["confidence"] = or_null(result.confidence);
   json["peaks"] = json["spectrum"] = Json::array();
   for (const auto& [point, harmonic] : result.peaks) {
     json["peaks"].push_back({{"hertz", point.hertz},
@@ -62,8 +63,9 @@ Json refresh_document(const RefreshResult& result) {
                              {"prominence", point.prominence},
                              {"harmonic", or_null(harmonic)}});
   }
-  for (const auto& point : thinned(result.spectrum, 256))
+  for (const auto& point : thinned(result.spectrum, 256)) {
     json["spectrum"].push_back({{"hertz", point.hertz}, {"prominence", point.prominence}});
+  }
   json["interrupted"] = result.interrupted;
   json["findings"] = findings_json(result.findings);
   return json;
@@ -85,9 +87,10 @@ std::string render(const Style& style, const RefreshResult& result) {
   std::string text = title(
       style, "Stalls of a loop that loads one flushed line, over the noise at their frequency");
   if (!result.spectrum.empty()) text += spectrum_picture(style, result.spectrum) + "\n";
-  if (!result.period_seconds)
+  if (!result.period_seconds) {
     return text + paragraph(style, "DRAM refresh: ", result.unavailable) +
            findings_text(style, result.findings);
+  }
   Table table("rrrl");
   table.add_heading({"kHz", "period", "over noise"});
   for (const auto& peak : result.peaks) {
@@ -101,7 +104,7 @@ std::string render(const Style& style, const RefreshResult& result) {
                    fmt::format("every {} (spread {}), found in {} of the captures.",
                                format_seconds(result.period_seconds->median),
                                format_percent(result.period_seconds->spread.value_or(0), 2),
-                               format_percent(result.confidence))) +
+                               format_percent(result.confidence.value_or(0)))) +
          findings_text(style, result.findings);
 }
 

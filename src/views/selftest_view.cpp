@@ -113,8 +113,9 @@ std::string selftest_table(const Style& style, const SelftestResult& result) {
     cells.push_back(verdict_cell(check));
     table.add(std::move(cells));
 
-    for (const auto& part : check.parts)
+    for (const auto& part : check.parts) {
       table.add(count_cells("  " + describe(part.place), "", part.count));
+    }
   }
   text += table.render(style) + "\n";
   if (result.seconds_per_read) {

@@ -26,8 +26,9 @@ std::string paragraph(const Style& style, std::string_view lead, std::string_vie
     std::string piece(*word);
     // A command after "...:" stays on one line, so that it can be copied.
     if (piece == "sudo" && (word == all_words.begin() || (word - 1)->ends_with(':'))) {
-      while (word + 1 != all_words.end() && !piece.ends_with(','))
+      while (word + 1 != all_words.end() && !piece.ends_with(',')) {
         piece += " " + std::string(*++word);
+      }
     }
     if (column > indent) {
       const bool fits = column + 1 + display_width(piece) <= style.columns;

@@ -43,7 +43,7 @@ std::string latency_section(const Style& style, const LatencyResult& result) {
   Table table("lrrl");
   table.widen(0, 16);
   table.widen(1, 8);
-  table.add_heading({"Latency", "ns", "spread "});
+  table.add_heading({fmt::format("Latency, CPU {}", result.cpu), "ns", "spread "});
   for (const auto& level : result.levels) {
     const Figure& figure = level.typical.nanoseconds;
     table.add({{fmt::format("  {} {}", level.name,
@@ -60,30 +60,40 @@ std::string latency_section(const Style& style, const LatencyResult& result) {
 std::string refresh_sentence(const RefreshResult& refresh) {
   if (!refresh.period_seconds) return fmt::format("DRAM refresh: {}.", refresh.unavailable);
   return fmt::format(
-      "DRAM refreshes every {}; a read that meets a refresh waits for it, which shows in tail "
+      "DRAM refreshes every {} (spread {}); a read that meets a refresh waits for it, which shows "
+      "in tail "
       "latency.",
-      format_seconds(refresh.period_seconds->median));
+      format_seconds(refresh.period_seconds->median),
+      format_percent(refresh.period_seconds->spread.value_or(0), 1));
 }
 
-// Only what the figures support: nothing is said of DRAM from arrays that fitted in cache.
+// Only what the figures support: nothing from a disturbed one, or from arrays that fitted in cache.
 std::vector<std::string> meanings(const MachineLimits& limits) {
   std::map<int, double> reads_by_threads;
+  int cores = 0;
   for (const auto& row : limits.bandwidth.rows) {
-    if (row.kernel == "read" && row.bus_bytes_per_second)
-      reads_by_threads[row.threads] = row.bytes_per_second.median;
+    if (row.kernel != "read" || !row.bus_bytes_per_second ||
+        !row.bytes_per_second.disturbance.empty())
+      continue;
+    reads_by_threads[row.threads] = row.bytes_per_second.median;
+    cores = std::max(cores, row.cores);
   }
   std::vector<std::string> sentences;
   if (reads_by_threads.size() == 2) {
     const auto [threads, all] = *reads_by_threads.rbegin();
     const double gain = all / reads_by_threads[1];
     const char* lesson = "memory limits a streaming loop before the cores run out";
-    if (gain < 1.2) lesson = "more threads will not speed up a loop that streams through memory";
-    if (gain > 0.8 * threads) lesson = "here the cores are the limit, not yet the memory";
+    if (gain < 1.2) lesson = "more threads will hardly speed up a loop that streams through memory";
+    if (gain > 0.8 * cores) lesson = "here the cores are the limit, not yet the memory";
     sentences.push_back(
         fmt::format("{} threads read {:.1f}x as fast as one: {}.", threads, gain, lesson));
   }
   const auto& levels = limits.latency.levels;
-  if (levels.size() > 1 && !levels.back().capacity_bytes) {
+  const auto is_quiet = [](const LatencyLevel& level) {
+    return level.typical.nanoseconds.disturbance.empty();
+  };
+  if (levels.size() > 1 && !levels.back().capacity_bytes && is_quiet(levels.front()) &&
+      is_quiet(levels.back())) {
     const double dram_nanoseconds = levels.back().typical.nanoseconds.median;
     std::string sentence = fmt::format("A read from DRAM takes as long as {:.0f} from {}.",
                                        dram_nanoseconds / levels.front().typical.nanoseconds.median,
@@ -128,8 +138,9 @@ std::string next_step(const DoctorReport& doctor) {
       return source.name == name && source.blockers.empty();
     });
   };
-  if (works("memory_controllers"))
+  if (works("memory_controllers")) {
     return "'bytelane mem -- COMMAND' shows a program's DRAM traffic, channel by channel.";
+  }
   return "'bytelane pressure -- COMMAND' tells whether a program is memory-bound, with no "
          "counters.";
 }
@@ -148,11 +159,9 @@ std::string render(const Style& style, const Survey& survey) {
                      bandwidth_section(style, limits.bandwidth) +
                      latency_section(style, limits.latency);
   for (const auto& sentence : meanings(limits)) text += paragraph(style, "- ", sentence);
-  std::vector<Finding> findings = limits.bandwidth.findings;
-  for (const auto* more : {&limits.latency.findings, &limits.refresh.findings})
-    findings.insert(findings.end(), more->begin(), more->end());
-  return text + findings_text(style, findings) + "\n" + sources_text(style, survey.doctor, false) +
-         "\n" + selftest_section(style, survey.selftest) + "\n" +
+  return text + findings_text(style, limits.findings()) + "\n" +
+         sources_text(style, survey.doctor, false) + "\n" +
+         selftest_section(style, survey.selftest) + "\n" +
          paragraph(style, "Next: ", next_step(survey.doctor));
 }
 

@@ -47,6 +47,8 @@ TEST_F(BenchCommands, SharedCachesCountOnceAndCoresComeBeforeTheirSiblings) {
   for (const int cpu : {0, 1}) add_cache(cpu, 0, 1, "Data", "16K", std::to_string(cpu));
   EXPECT_EQ(total_cache_bytes(Machine(kernel), {0, 1}), (16U + 16 + 128) << 10U);
   EXPECT_THAT(cores_first(Machine(kernel), {0, 1, 2, 3}), testing::ElementsAre(0, 2, 1, 3));
+  kernel.files["/sys/devices/system/cpu/cpu2/cpufreq/cpuinfo_max_freq"] = "3000000";
+  EXPECT_THAT(cores_first(Machine(kernel), {0, 1, 2, 3}), testing::ElementsAre(2, 0, 3, 1));
   kernel.files["/proc/stat"] =
       "cpu 0 0 0 0 0 0 0 900\ncpu0 0 0 0 0 0 0 0 200 0\ncpu1 0 0 0 0 0 0 0 700 0\n";
   EXPECT_DOUBLE_EQ(stolen_seconds(Machine(kernel), {1}), 7);
@@ -72,6 +74,7 @@ TEST_F(BenchCommands, ASizeThatFitsInCacheGetsAWarningAndNoBusFigure) {
   EXPECT_EQ(result["results"].at(0)["bus_bytes_per_second"], nullptr);
   EXPECT_THAT(text(row_with(result["findings"], {{"code", "fits_in_cache"}})["advice"]),
               HasSubstr("576 KiB"));
+  EXPECT_THAT(run("bench latency --format csv --size 4K").err, HasSubstr("does not measure DRAM"));
 }
 
 TEST_F(BenchCommands, ACpusetIsUsedWholeButNotSavedAsTheMachine) {
@@ -147,7 +150,7 @@ TEST_F(BenchCommands, RefreshGivesAPeriodOrAReason) {
 
 TEST_F(BenchCommands, BadRequestsAreNamed) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"bench --size 1G", "--size needs 1 GiB, but only 8 MiB of memory is free"},
+      {"bench --size 1G", "--size needs 1 GiB and some slack, but only 8 MiB of memory is free"},
       {"bench --size 100", "at least 1 KiB for each thread"},
       {"bench --threads 5000", "5000 threads need a CPU each"},
       {"bench --kernel add", "one of read, write, copy, triad"},
@@ -162,6 +165,23 @@ TEST_F(BenchCommands, BadRequestsAreNamed) {
     const Outcome outcome = run(command_line);
     EXPECT_EQ(outcome.status, 2) << command_line;
     EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+}
+
+TEST_F(BenchCommands, AnEarlyInterruptLeavesNullsNotZeros) {
+  kernel.step_per_clock_read = 1ms;
+  for (const std::string experiment :
+       {"bandwidth", "latency", "loaded", "stride", "align", "refresh"}) {
+    if ((experiment == "loaded" && allowed_cpus().size() < 2) ||
+        (experiment == "refresh" && !can_flush_cache))
+      continue;
+    for (const char* format : {"table", "json"}) {
+      kernel.interrupt_at = kernel.time;
+      const Outcome outcome = run(fmt::format("bench {} --format {}", experiment, format));
+      EXPECT_EQ(outcome.status, 130) << experiment;
+      EXPECT_THAT(outcome.out,
+                  testing::AllOf(HasSubstr("interrupted here"), Not(HasSubstr(":0.0"))));
+    }
   }
 }
 

@@ -152,8 +152,9 @@ TEST(Sysroot, FilesAreJudgedAndNothingIsOpened) {
   std::erase_if(files, [](const auto& file) {
     return file.first.starts_with("/proc/self") || file.first.starts_with("/sys/devices");
   });
-  for (const auto& [path, content] : files)
+  for (const auto& [path, content] : files) {
     ASSERT_EQ(content_of(root.write(path.substr(1), content)), content);
+  }
   const auto run = [&](const std::string& command) {
     return shell("bytelane " + command + " --json --sysroot " + root.path());
   };

@@ -112,8 +112,9 @@ class PublishedFiles : public OnFakeKernel {
     for (const auto& event : ours.vendor_events()) {
       if (!published.contains(event.name)) continue;
       ++compared;
-      if (ours.resolve(event.name).bindings.at(0).code.config != published[event.name])
+      if (ours.resolve(event.name).bindings.at(0).code.config != published[event.name]) {
         names.push_back(event.name);
+      }
     }
     return names;
   }

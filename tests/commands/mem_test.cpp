@@ -63,8 +63,9 @@ TEST_F(Mem, EachDieOfASocketHasItsOwnChannels) {
 TEST_F(Mem, PhantomChannelsAreNamedAndLeftOut) {
   kernel.files = x86_machine({.model = 0x4f, .sockets = 1});
   kernel.before_read = [](FakeEvent& event) {
-    if (event.request.code.type >= 17 && event.reads > 0)
+    if (event.request.code.type >= 17 && event.reads > 0) {
       event.added = ~std::uint64_t{0} - (1U << 30U);
+    }
   };
   const Json summary = one_second();
   EXPECT_EQ(dram_row(summary, 0)["bytes_per_second"], 40e9);

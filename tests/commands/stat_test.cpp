@@ -10,8 +10,9 @@ using Stat = OnFakeKernel;
 
 TEST_F(Stat, ByDefaultEveryLevelIsShownAndDramIsTheMachines) {
   kernel.rate_of = [](const PerfRequest& request) {
-    if (request.code.type >= FakeKernel::first_uncore_type)
+    if (request.code.type >= FakeKernel::first_uncore_type) {
       return Rate{counts_per_10_gigabytes / 8};
+    }
     return Rate{request.code.config == PERF_COUNT_HW_INSTRUCTIONS ? 2e9 : 1e9};
   };
   const Json summary = run("stat --json -- true").last();

@@ -33,10 +33,12 @@ TEST_F(Counting, PageFaultsOfARealProgramAreWithinTwoPercentOfPerfs) {
 
 TEST_F(Counting, InstructionsAreWithinATenthOfAPercentOfPerfs) {
   const std::string command = "workload loop 500000000";
-  if (perfs_count("instructions:u", "true").value_or(0) == 0)
+  if (perfs_count("instructions:u", "true").value_or(0) == 0) {
     GTEST_SKIP() << "perf counts no instructions here";
-  if (std::filesystem::exists("/sys/devices/cpu_atom"))
+  }
+  if (std::filesystem::exists("/sys/devices/cpu_atom")) {
     GTEST_SKIP() << "perf scales each kind of core by itself";
+  }
   const double perfs = perfs_count("instructions:u", command).value();
   EXPECT_NEAR(our_count("instructions:u", command), perfs, 0.001 * perfs);
 }

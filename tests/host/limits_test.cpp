@@ -53,8 +53,9 @@ TEST(SurveyOnHost, ASignalEndsItWithAllItsParts) {
 class PressureOnHost : public testing::Test {
  public:
   void SetUp() override {
-    if (cores_of(Machine(linux_kernel()), allowed_cpus()).size() < 2)
+    if (cores_of(Machine(linux_kernel()), allowed_cpus()).size() < 2) {
       GTEST_SKIP() << "needs two cores";
+    }
   }
 };
 
@@ -69,6 +70,15 @@ TEST_F(PressureOnHost, EveryRunGetsItsInputAndOnlyItsOwnCores) {
   EXPECT_LE(number(result["low"]), number(result["slowdown"]));
   EXPECT_LE(number(result["slowdown"]), number(result["high"]));
   EXPECT_THAT(shell("bytelane pressure --help").out, HasSubstr("rerunning"));
+}
+
+TEST_F(PressureOnHost, WorkThatRanOnlyOnceIsNeverCalledInsensitive) {
+  const Json result = shell(
+                          "echo 1 | bytelane pressure --json --runs 2 -- sh -c 'if read -r time; "
+                          "then sleep $time; fi'")
+                          .last();
+  EXPECT_EQ(row_with(result["findings"], {{"code", "first_run_differs"}})["severity"], "warning");
+  EXPECT_NE(result["verdict"], "insensitive");
 }
 
 TEST_F(PressureOnHost, AFailingCommandOrOneCoreIsAClearError) {

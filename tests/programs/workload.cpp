@@ -34,8 +34,9 @@ int touch(std::size_t pages) {
   void* memory = mmap(nullptr, pages * page_bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return 1;
   madvise(memory, pages * page_bytes, MADV_NOHUGEPAGE);
-  for (std::size_t page = 0; page < pages; ++page)
+  for (std::size_t page = 0; page < pages; ++page) {
     static_cast<volatile char*>(memory)[page * page_bytes] = 1;
+  }
   return 0;
 }
 
@@ -59,8 +60,9 @@ const volatile std::uint64_t* large_array() {
   if (memory == MAP_FAILED) _exit(1);
   madvise(memory, bytes, MADV_HUGEPAGE);
   auto* words = static_cast<std::uint64_t*>(memory);
-  for (std::size_t index = 0; index < large_words; ++index)
+  for (std::size_t index = 0; index < large_words; ++index) {
     words[index] = ((index * 1'664'525) + 1'013'904'223) % large_words;
+  }
   return words;
 }
 

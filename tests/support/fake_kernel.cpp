@@ -48,8 +48,9 @@ int FakeKernel::perf_open(const PerfRequest& request) {
   if (request.code.type >= first_uncore_type) {
     const bool fits = leads || (events[leader].members.size() < 4 &&
                                 events[leader].request.code.type == request.code.type);
-    if (request.code.exclude != Exclusions{} || request.thread != -1 || request.cpu < 0 || !fits)
+    if (request.code.exclude != Exclusions{} || request.thread != -1 || request.cpu < 0 || !fits) {
       return -EINVAL;
+    }
   }
   events.push_back({.request = request, .is_enabled = leads && request.enable_on_exec});
   events[leader].members.push_back(events.size() - 1);
@@ -85,8 +86,9 @@ bool FakeKernel::perf_readable_in_user_space(int descriptor) {
 
 void FakeKernel::close(int descriptor) {
   --open_descriptors_;
-  if (descriptor != directory_descriptor)
+  if (descriptor != directory_descriptor) {
     events.at(static_cast<std::size_t>(descriptor)).is_open = false;
+  }
 }
 
 bool FakeKernel::raise_descriptor_limit() {

@@ -63,10 +63,12 @@ Files x86_machine(const X86& shape) {
       shape.vendor, shape.family, shape.model, shape.is_guest ? " hypervisor" : "");
   if (shape.has_core_pmu) add_pmu(files, "cpu", 4, intel_core_files());
   std::string cpumask = "0";
-  for (int socket = 1; socket < shape.sockets; ++socket)
+  for (int socket = 1; socket < shape.sockets; ++socket) {
     cpumask += fmt::format(",{}", socket * shape.cpus_per_socket);
-  for (int box = 0; box < shape.boxes; ++box)
+  }
+  for (int box = 0; box < shape.boxes; ++box) {
     add_imc(files, fmt::format("uncore_imc_{}", box), 13 + box, cpumask);
+  }
   return files;
 }
 

@@ -73,8 +73,9 @@ TEST(BusModel, AnOrdinaryStoreFirstReadsItsLine) {
 TEST(VariantSearch, FindsTheBestDespiteOneLuckyTrial) {
   bool was_lucky = false;
   const Variant best = best_variant(StreamKernel::copy, {}, [&](const Variant& variant) {
-    if (variant.prefetch_bytes == most_prefetch_bytes && !std::exchange(was_lucky, true))
+    if (variant.prefetch_bytes == most_prefetch_bytes && !std::exchange(was_lucky, true)) {
       return 99.0;
+    }
     return (variant.streaming_stores ? 1.0 : 2.0) + (variant.streams == 3 ? 4 : 0) +
            (variant.prefetch_bytes == 512 ? 1 : 0);
   });

@@ -33,8 +33,9 @@ TEST(Numbers, DurationsAreSecondsUnlessTheySayOtherwise) {
   EXPECT_EQ(parse_duration("0.5"), 500ms);
   EXPECT_EQ(parse_duration("100ms"), 100ms);
   EXPECT_EQ(parse_duration("2m"), 120s);
-  for (const char* bad : {"", "-1", "0,5", "inf", "1e300", "5 days"})
+  for (const char* bad : {"", "-1", "0,5", "inf", "1e300", "5 days"}) {
     EXPECT_EQ(parse_duration(bad), std::nullopt) << bad;
+  }
 }
 
 TEST(Numbers, BadListsAreRefused) {
@@ -90,9 +91,9 @@ TEST(Memory, TheTightestCgroupAboveUsCounts) {
                   {"/proc/self/cgroup", "0::/a/b\n"},
                   {"/sys/fs/cgroup/a/b/memory.max", "max\n"},
                   {"/sys/fs/cgroup/a/memory.max", "5000\n"},
-                  {"/sys/fs/cgroup/a/memory.stat", "anon 1000\nfile 3000\n"}};
-  EXPECT_NO_THROW(require_memory(Machine(kernel), 4000, "it"));
-  EXPECT_ANY_THROW(require_memory(Machine(kernel), 4001, "it"));
+                  {"/sys/fs/cgroup/a/memory.stat", "anon 600\nshmem 400\nfile 3000\n"}};
+  EXPECT_NO_THROW(require_memory(Machine(kernel), 3750, "it"));
+  EXPECT_ANY_THROW(require_memory(Machine(kernel), 3751, "it"));
 }
 
 }  // namespace

@@ -18,10 +18,12 @@ std::vector<double> loop_turns(double period_seconds, unsigned seed) {
   std::mt19937 random(seed);
   std::uniform_real_distribution<double> unit;
   std::vector<double> turns;
-  for (double time = 0; time < 0.025; time += turns.back()) {
+  double time = 0;
+  while (time < 0.025) {
     const double waited = std::max(0.0, refresh_seconds - std::fmod(time, period_seconds));
     const double stray = unit(random) < 0.02 ? 600e-9 * unit(random) : 0;
     turns.push_back(150e-9 + (20e-9 * unit(random)) + waited + stray);
+    time += turns.back();
   }
   return turns;
 }

@@ -6,8 +6,9 @@ namespace bytelane {
 namespace {
 
 struct Avx2 {
-  using Floats [[gnu::vector_size(32), gnu::may_alias]] = float;
-  using Words [[gnu::vector_size(32), gnu::may_alias]] = std::uint32_t;
+  static constexpr std::size_t vector_bytes = 32;
+  using Floats [[gnu::vector_size(vector_bytes), gnu::may_alias]] = float;
+  using Words [[gnu::vector_size(vector_bytes), gnu::may_alias]] = std::uint32_t;
   static constexpr bool has_streaming = true;
 
   static void stream_line(float* target, const Floats* line) {

@@ -2,19 +2,19 @@
 
 #include "bench/kernels/kernel.hpp"
 
-// An instruction set `Isa` gives its vectors of floats and of words, and, if `has_streaming`,
-// stream_line() and fence(). It must be private to its file, which makes these templates so too.
+// An instruction set `Isa` gives its `vector_bytes`, such vectors of floats and of words, and, if
+// `has_streaming`, stream_line() and fence(). It must be private to its file, which makes these
+// templates so too.
 namespace bytelane::loops {
 
 inline constexpr std::size_t line_floats = 16;
 
 template <typename Isa>
-inline constexpr std::size_t vectors_per_line = line_floats * sizeof(float) /
-                                                sizeof(typename Isa::Floats);
+inline constexpr std::size_t vectors_per_line = line_floats * sizeof(float) / Isa::vector_bytes;
 
 template <typename Isa, StreamKernel kernel, bool streaming>
 [[gnu::always_inline]] inline void store_line(const Sweep& sweep, std::size_t at) {
-  using Floats = typename Isa::Floats;
+  using Floats = Isa::Floats;
   Floats line[vectors_per_line<Isa>];  // NOLINT(modernize-avoid-c-arrays): see kernel.hpp
 #pragma GCC unroll 16
   for (std::size_t index = 0; index < vectors_per_line<Isa>; ++index) {
@@ -39,11 +39,11 @@ template <typename Isa, StreamKernel kernel, bool streaming>
 }
 
 template <typename Isa>
-[[gnu::always_inline]] inline typename Isa::Words sum_line(const float* line) {
+[[gnu::always_inline]] inline Isa::Words sum_line(const float* line) {
   typename Isa::Words sum{};
 #pragma GCC unroll 16
   for (std::size_t index = 0; index < vectors_per_line<Isa>; ++index) {
-    sum += reinterpret_cast<const typename Isa::Words*>(line)[index];
+    sum += reinterpret_cast<const Isa::Words*>(line)[index];
   }
   return sum;
 }
@@ -62,7 +62,7 @@ std::uint32_t run(const Sweep& shared) {
   const std::size_t stream_floats = sweep.stream_lines * line_floats;
   const std::size_t end = sweep.streams * stream_floats;
   const std::size_t ahead = sweep.prefetch_bytes / sizeof(float);
-  typename Isa::Words sum{};
+  typename Isa::Words sum{};  // NOLINT(misc-const-correctness): `read` adds to it
   for (std::size_t step = 0; step < stream_floats; step += lines_per_step * line_floats) {
     for (std::size_t first = step; first < end; first += stream_floats) {
 #pragma GCC unroll 4

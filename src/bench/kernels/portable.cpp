@@ -5,8 +5,9 @@ namespace {
 
 // For a CPU with none of the other instruction sets. The compiler splits vectors that it lacks.
 struct Portable {
-  using Floats [[gnu::vector_size(8), gnu::may_alias]] = float;
-  using Words [[gnu::vector_size(8), gnu::may_alias]] = std::uint32_t;
+  static constexpr std::size_t vector_bytes = 8;
+  using Floats [[gnu::vector_size(vector_bytes), gnu::may_alias]] = float;
+  using Words [[gnu::vector_size(vector_bytes), gnu::may_alias]] = std::uint32_t;
   static constexpr bool has_streaming = false;
 };
 

@@ -6,8 +6,9 @@ namespace bytelane {
 namespace {
 
 struct Sse2 {
-  using Floats [[gnu::vector_size(16), gnu::may_alias]] = float;
-  using Words [[gnu::vector_size(16), gnu::may_alias]] = std::uint32_t;
+  static constexpr std::size_t vector_bytes = 16;
+  using Floats [[gnu::vector_size(vector_bytes), gnu::may_alias]] = float;
+  using Words [[gnu::vector_size(vector_bytes), gnu::may_alias]] = std::uint32_t;
   static constexpr bool has_streaming = true;
 
   static void stream_line(float* target, const Floats* line) {
