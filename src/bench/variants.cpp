@@ -133,7 +133,8 @@ Variant best_variant(StreamKernel kernel, const VariantChoice& choice,
   for (const auto& start : starts) search.vary<std::size_t>(start, &Variant::streams, {1, 4});
   search.vary<std::size_t>(search.best(), &Variant::streams, {2, 3, 8});
   search.vary<std::size_t>(search.best(), &Variant::lines_per_step, {1});
-  search.vary<std::size_t>(search.best(), &Variant::prefetch_bytes, {512, most_prefetch_bytes});
+  search.vary<std::size_t>(search.best(), &Variant::prefetch_bytes,
+                           {256, 512, most_prefetch_bytes});
   search.vary(search.best(), &Variant::instructions, sets);
   search.vary<std::size_t>(search.best(), &Variant::streams, {1, 2, 3, 4, 8});
   search.hold_final();
