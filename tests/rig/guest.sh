@@ -22,9 +22,10 @@ for box in 0 1 4 5; do
 done
 capture perf_channels perf stat -a -x, --per-socket -e "$perf_events" sleep 2
 capture channels_table bytelane mem -- sleep 0.5
-capture ranks bytelane mem --json --by rank -- sleep 3
+# Long enough that a stall of the host in mid-rotation stays within the tolerance.
+capture ranks bytelane mem --json --by rank -- sleep 5
 capture two_ranks bytelane mem --json --by rank --rank 0,4 -- sleep 1
-capture banks bytelane mem --json --by bank --rank 4 -- sleep 3
+capture banks bytelane mem --json --by bank --rank 4 -- sleep 8
 capture few_descriptors sh -c 'ulimit -Sn 32; bytelane mem --json --by rank -- sh -c "ulimit -n"'
 capture too_few_descriptors sh -c 'ulimit -n 32; bytelane mem --json --by rank -- sleep 0.3'
 
