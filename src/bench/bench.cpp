@@ -8,6 +8,7 @@
 #include "base/statistics.hpp"
 #include "base/units.hpp"
 #include "bench/disturbance.hpp"
+#include "collect/counter_set.hpp"
 #include "events/dram_plan.hpp"
 #include "system/memory.hpp"
 #include "system/signal_scope.hpp"
@@ -40,9 +41,7 @@ Bench::Bench(Kernel& kernel, const Machine& machine, const std::vector<int>& cpu
       cpus_(cores_first(machine, cpus)),
       effort_(effort),
       progress_(std::move(progress)),
-      dram_counters_(kernel, machine, channel_plan(machine)) {
-  dram_counters_.start();
-}
+      dram_plan_(channel_plan(machine)) {}
 
 std::vector<int> Bench::cpus(std::optional<int> count) const {
   if (!count) return cpus_;
@@ -136,8 +135,11 @@ std::optional<Figure> Bench::measure(const std::vector<int>& cpus,
 
 std::optional<Figure> Bench::take_samples(const std::vector<int>& cpus,
                                           const std::function<Sample()>& sample) {
+  // Open only now: held longer, they would crowd the self-test off its counters in a survey.
+  CounterSet dram_counters(*kernel_, *machine_, dram_plan_);
+  dram_counters.start();
   const double stolen_before = stolen_seconds(*machine_, cpus);
-  const Snapshot before = dram_counters_.snapshot();
+  const Snapshot before = dram_counters.snapshot();
   std::vector<double> values;
   double seconds = 0;
   double seconds_on_cpu = 0;
@@ -149,9 +151,9 @@ std::optional<Figure> Bench::take_samples(const std::vector<int>& cpus,
   }
   if (values.size() < least_samples) return std::nullopt;
 
-  const Plan& plan = dram_counters_.plan();
+  const Plan& plan = dram_counters.plan();
   const auto counted_bytes =
-      dram_bytes(plan, window_between(plan, before, dram_counters_.snapshot()));
+      dram_bytes(plan, window_between(plan, before, dram_counters.snapshot()));
   Figure figure{.median = median(values), .spread = spread(values)};
   if (counted_bytes) figure.counted_bytes_per_second = *counted_bytes / seconds;
   figure.disturbance =

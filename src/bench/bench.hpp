@@ -8,7 +8,7 @@
 
 #include "bench/results.hpp"
 #include "bench/team.hpp"
-#include "collect/counter_set.hpp"
+#include "system/machine.hpp"
 
 namespace bytelane {
 
@@ -77,7 +77,7 @@ class Bench {
   std::vector<int> cpus_;
   Effort effort_;
   Progress progress_;
-  CounterSet dram_counters_;
+  Plan dram_plan_;
   std::optional<double> deadline_seconds_;
   std::optional<int> stop_signal_;
   std::string step_ = "the start";

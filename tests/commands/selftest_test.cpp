@@ -69,6 +69,9 @@ TEST_F(Selftest, NoBoxIsAskedForMoreThanItsCounters) {
   };
   EXPECT_EQ(selftest().status, 0);
   EXPECT_EQ(most_open, 4U);
+  kernel.files["/proc/meminfo"] = "MemAvailable: 16384 kB\n";  // keeps the survey's loads small
+  EXPECT_THAT(run("survey").out, HasSubstr("DRAM ranks"));
+  EXPECT_EQ(most_open, 4U);
 }
 
 TEST_F(Selftest, DoubledCountsFailWithTheirRatio) {
