@@ -1,0 +1,95 @@
+// GPM: rates between two samples.
+#include <cmath>
+#include <limits>
+#include <span>
+
+#include "runtime.hpp"
+
+namespace fake_nvml {
+
+struct GpmSample {
+  const Device* device = nullptr;  // Null until the sample is taken.
+  double time = 0;
+  unsigned links = 0;
+  std::array<Amounts, max_links> carried;
+};
+
+namespace {
+
+constexpr unsigned gpm_version = 1;
+constexpr unsigned total_rx_metric = 60;
+constexpr unsigned link_0_rx_metric = 62;
+constexpr long long refresh_microseconds = 100'000;
+
+Status compute(const GpmSample& first, const GpmSample& second, GpmMetric& metric) {
+  if (metric.id < total_rx_metric || metric.id >= link_0_rx_metric + (2 * max_links)) {
+    return Status::not_supported;
+  }
+  const bool total = metric.id < link_0_rx_metric;
+  const unsigned begin = total ? 0 : (metric.id - link_0_rx_metric) / 2;
+  if (begin >= second.links) return Status::invalid_argument;
+  const unsigned end = total ? second.links : begin + 1;
+  const auto direction = metric.id % 2 == 0 ? &Amounts::rx : &Amounts::tx;
+  double bytes = 0;
+  for (unsigned link = begin; link < end; ++link) {
+    bytes += second.carried[link].*direction - first.carried[link].*direction;
+  }
+  metric.value = bytes / 0x1p20 / (second.time - first.time);
+  return Status::success;
+}
+
+}  // namespace
+
+Status nvmlGpmQueryDeviceSupport(Device* device, GpmSupport* support) {
+  const Call call = begin_call(device);
+  if (call.status != Status::success) return call.status;
+  if (!support) return Status::invalid_argument;
+  if (support->version != gpm_version) return Status::version_mismatch;
+  support->supported = call.machine().sources.gpm ? 1 : 0;
+  return Status::success;
+}
+
+Status nvmlGpmSampleAlloc(GpmSample** sample) {
+  if (!sample) return Status::invalid_argument;
+  *sample = new GpmSample;
+  return Status::success;
+}
+
+Status nvmlGpmSampleFree(GpmSample* sample) {
+  if (!sample) return Status::invalid_argument;
+  delete sample;
+  return Status::success;
+}
+
+Status nvmlGpmSampleGet(Device* device, GpmSample* sample) {
+  const Call call = begin_call(device);
+  if (const Status status = call.nvlink_status(); status != Status::success) return status;
+  if (!sample) return Status::invalid_argument;
+  if (!call.machine().sources.gpm) return Status::not_supported;
+  *sample = {.device = device, .time = call.time, .links = call.machine().links};
+  for (unsigned link = 0; link < sample->links; ++link) {
+    sample->carried[link] = call.read(link).since_start;
+  }
+  return Status::success;
+}
+
+Status nvmlGpmMetricsGet(GpmRequest* request) {
+  if (!current_run()) return Status::uninitialized;
+  if (!request) return Status::invalid_argument;
+  if (request->version != gpm_version) return Status::version_mismatch;
+  const GpmSample* first = request->first;
+  const GpmSample* second = request->second;
+  if (!first || !second || !first->device || first->device != second->device ||
+      request->count > request->metrics.size() ||
+      std::llround((second->time - first->time) * 1e6) <= refresh_microseconds) {
+    return Status::invalid_argument;
+  }
+  for (GpmMetric& metric : std::span(request->metrics.data(), request->count)) {
+    metric.value = std::numeric_limits<double>::quiet_NaN();
+    metric.names = {};
+    metric.status = compute(*first, *second, metric);
+  }
+  return Status::success;
+}
+
+}  // namespace fake_nvml

@@ -1,0 +1,175 @@
+#include "runtime.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <mutex>
+#include <shared_mutex>
+#include <stdexcept>
+
+namespace fake_nvml {
+namespace {
+
+constexpr std::int64_t scripted_epoch_microseconds = 1'700'000'000'000'000;
+
+struct Library {
+  std::array<Device, max_gpus> devices;
+
+  std::mutex run_mutex;
+  std::shared_ptr<Run> run;  // Kept after shutdown, for fake_nvml_field_calls.
+  unsigned users = 0;
+
+  std::shared_mutex clock_mutex;
+  double (*clock)(void*) = nullptr;
+  void* clock_context = nullptr;
+
+  std::mutex hang_mutex;
+  std::condition_variable hang_changed;
+  unsigned hung_calls = 0;
+  bool released = false;
+};
+
+// Never destroyed: a hung thread may still be polling while the process exits.
+Library& library() {
+  static auto* const instance = new Library;
+  return *instance;
+}
+
+double clock_seconds() {
+  Library& state = library();
+  const std::shared_lock lock(state.clock_mutex);
+  if (state.clock) return state.clock(state.clock_context);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::int64_t epoch_microseconds() {
+  const std::shared_lock lock(library().clock_mutex);
+  if (library().clock) return scripted_epoch_microseconds;
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+}
+
+double script_time(const Run& run) { return std::max(0.0, clock_seconds() - run.clock_at_start); }
+
+bool during(const std::vector<Period>& periods, double time) {
+  return std::ranges::any_of(periods, [&](const Period& period) { return period.contains(time); });
+}
+
+Status wait_out_hang(Call& call) {
+  Library& state = library();
+  std::unique_lock lock(state.hang_mutex);
+  ++state.hung_calls;
+  Status status = Status::success;
+  while (during(call.gpu().hung, call.time)) {
+    const auto is_released = [&] { return state.released; };
+    if (state.hang_changed.wait_for(lock, std::chrono::milliseconds(1), is_released)) {
+      status = Status::timeout;
+      break;
+    }
+    lock.unlock();
+    call.time = script_time(*call.run);
+    lock.lock();
+  }
+  --state.hung_calls;
+  state.hang_changed.notify_all();
+  return status;
+}
+
+Call identify(const Device* device) {
+  auto run = current_run();
+  if (!run) return {.status = Status::uninitialized};
+  for (unsigned index = 0; index < run->script.machine.gpus; ++index) {
+    if (device == device_at(index)) return {.run = std::move(run), .index = index};
+  }
+  return {.status = Status::invalid_argument};
+}
+
+Call play_faults(Call call) {
+  if (call.status != Status::success) return call;
+  call.time = script_time(*call.run);
+  if (during(call.gpu().hung, call.time)) call.status = wait_out_hang(call);
+  if (call.status == Status::success && during(call.gpu().lost, call.time)) {
+    call.status = Status::gpu_is_lost;
+  }
+  return call;
+}
+
+}  // namespace
+
+Status Call::nvlink_status() const {
+  if (status != Status::success) return status;
+  if (script().no_permission) return Status::no_permission;
+  return machine().links == 0 ? Status::not_supported : Status::success;
+}
+
+std::shared_ptr<Run> current_run() {
+  const std::scoped_lock lock(library().run_mutex);
+  return library().users > 0 ? library().run : nullptr;
+}
+
+Device* device_at(unsigned index) { return index < max_gpus ? &library().devices[index] : nullptr; }
+
+Call begin_call(const Device* device) { return play_faults(identify(device)); }
+
+Call begin_field_call(const Device* device) {
+  Call call = identify(device);
+  if (call.status == Status::success) ++call.run->field_calls[call.index];
+  return play_faults(std::move(call));
+}
+
+Status nvmlInit_v2() {
+  auto run = std::make_shared<Run>();
+  try {
+    const char* text = std::getenv("FAKE_NVML");
+    if (!text) throw std::runtime_error("not set");
+    run->script = parse_script(text);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "FAKE_NVML: {}\n", error.what());
+    return Status::unknown;
+  }
+  if (run->script.init_error != Status::success) return run->script.init_error;
+  run->epoch_microseconds = epoch_microseconds();
+  run->clock_at_start = clock_seconds();
+
+  Library& state = library();
+  const std::scoped_lock lock(state.run_mutex, state.hang_mutex);
+  state.run = std::move(run);
+  ++state.users;
+  state.released = false;
+  return Status::success;
+}
+
+Status nvmlInitWithFlags(unsigned /*flags*/) { return nvmlInit_v2(); }
+
+Status nvmlShutdown() {
+  Library& state = library();
+  const std::scoped_lock lock(state.run_mutex);
+  if (state.users > 0) --state.users;
+  return state.run ? Status::success : Status::uninitialized;
+}
+
+void fake_nvml_set_clock(double (*seconds)(void* context), void* context) {
+  Library& state = library();
+  const std::scoped_lock lock(state.clock_mutex);
+  state.clock = seconds;
+  state.clock_context = context;
+}
+
+void fake_nvml_release_hangs() {
+  Library& state = library();
+  std::unique_lock lock(state.hang_mutex);
+  state.released = true;
+  state.hang_changed.notify_all();
+  state.hang_changed.wait(lock, [&] { return state.hung_calls == 0; });
+}
+
+long fake_nvml_field_calls(unsigned gpu) {
+  Library& state = library();
+  const std::scoped_lock lock(state.run_mutex);
+  return state.run && gpu < max_gpus ? state.run->field_calls[gpu].load() : 0;
+}
+
+}  // namespace fake_nvml

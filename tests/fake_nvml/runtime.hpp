@@ -1,0 +1,50 @@
+// What changes while the library runs: initialisation, the clock and hung calls.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "script.hpp"
+
+namespace fake_nvml {
+
+struct Device {};
+
+// From one nvmlInit to the next. Calls share ownership, since a hung one can outlast it.
+struct Run {
+  Script script;
+  double clock_at_start = 0;
+  std::int64_t epoch_microseconds = 0;
+  std::array<std::atomic<long>, max_gpus> field_calls{};
+};
+
+// One call for one GPU, which sees a single instant. Only `status` is valid unless it is success.
+struct Call {
+  Status status = Status::success;
+  std::shared_ptr<Run> run;
+  unsigned index = 0;
+  double time = 0;
+
+  [[nodiscard]] const Script& script() const { return run->script; }
+  [[nodiscard]] const Machine& machine() const { return run->script.machine; }
+  [[nodiscard]] const Gpu& gpu() const { return run->script.gpus[index]; }
+  [[nodiscard]] Reading read(unsigned link) const { return gpu().links[link].timeline.at(time); }
+  [[nodiscard]] bool is_down(unsigned link) const {
+    return read(link).state == LinkState::inactive;
+  }
+
+  // Whether NVLink questions get an answer at all.
+  [[nodiscard]] Status nvlink_status() const;
+};
+
+// Null while the library is not initialised.
+std::shared_ptr<Run> current_run();
+
+// Null if no machine has that many GPUs.
+Device* device_at(unsigned index);
+
+// Checks the handle and plays the GPU's faults, so it may block.
+Call begin_call(const Device* device);
+Call begin_field_call(const Device* device);
+
+}  // namespace fake_nvml

@@ -1,0 +1,154 @@
+#include "script.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <stdexcept>
+#include <string>
+
+namespace fake_nvml {
+namespace {
+
+using nlohmann::json;
+using Plans = std::array<std::array<LinkPlan, max_links>, max_gpus>;
+
+void check_keys(const json& object, std::initializer_list<std::string_view> known) {
+  if (!object.is_object()) throw std::runtime_error(object.dump() + " is not an object");
+  for (const auto& item : object.items()) {
+    if (std::ranges::count(known, item.key()) == 0) {
+      throw std::runtime_error(fmt::format("unknown key '{}'", item.key()));
+    }
+  }
+}
+
+json::array_t list(const json& object, const char* key) {
+  return object.value(key, json::array_t{});
+}
+
+double amount(const json& object, const char* key, double fallback = 0) {
+  const double value = object.value(key, fallback);
+  if (value < 0) throw std::runtime_error(fmt::format("'{}' is negative", key));
+  return value;
+}
+
+Period period_of(const json& entry) {
+  const Period period{amount(entry, "from"), amount(entry, "until", Period{}.until)};
+  if (period.until < period.from) throw std::runtime_error("'until' is before 'from'");
+  return period;
+}
+
+// All of them where the key is absent.
+std::set<unsigned> indices(const json& object, const char* key, unsigned count) {
+  std::set<unsigned> chosen;
+  if (!object.contains(key)) {
+    for (unsigned index = 0; index < count; ++index) chosen.insert(index);
+  }
+  for (const json& index : list(object, key)) {
+    if (!index.is_number_unsigned() || index.get<std::uint64_t>() >= count) {
+      throw std::runtime_error(fmt::format("'{}' has {}, not below {}", key, index.dump(), count));
+    }
+    chosen.insert(index.get<unsigned>());
+  }
+  return chosen;
+}
+
+std::vector<LinkPlan*> chosen_links(const json& entry, const Machine& machine, Plans& plans) {
+  std::vector<LinkPlan*> chosen;
+  for (const unsigned gpu : indices(entry, "gpus", machine.gpus)) {
+    for (const unsigned link : indices(entry, "links", machine.links)) {
+      chosen.push_back(&plans.at(gpu).at(link));
+    }
+  }
+  return chosen;
+}
+
+Sources parse_sources(const json::array_t& names) {
+  Sources sources;
+  for (const json& name : names) {
+    if (name == "fields") {
+      sources.fields = true;
+    } else if (name == "bytes") {
+      sources.bytes = true;
+    } else if (name == "gpm") {
+      sources.gpm = true;
+    } else {
+      throw std::runtime_error("unknown source " + name.dump());
+    }
+  }
+  return sources;
+}
+
+void add_fault(const json& entry, Script& script, Plans& plans) {
+  check_keys(entry, {"kind", "gpus", "links", "from", "until", "per_second"});
+  const auto kind = entry.at("kind").get<std::string>();
+  const Period period = period_of(entry);
+  const auto gpus = indices(entry, "gpus", script.machine.gpus);
+  const auto links = chosen_links(entry, script.machine, plans);
+  if (kind == "lost") {
+    for (const unsigned gpu : gpus) script.gpus[gpu].lost.push_back(period);
+  } else if (kind == "hang") {
+    for (const unsigned gpu : gpus) script.gpus[gpu].hung.push_back(period);
+  } else if (kind == "reset") {
+    for (LinkPlan* link : links) link->resets.push_back(period.from);
+  } else if (kind == "down") {
+    for (LinkPlan* link : links) link->down.push_back(period);
+  } else if (kind == "asleep") {
+    for (LinkPlan* link : links) link->asleep.push_back(period);
+  } else if (kind == "errors") {
+    const Amounts rate{.errors = amount(entry, "per_second")};
+    for (LinkPlan* link : links) link->flows.push_back({period, rate});
+  } else {
+    throw std::runtime_error(fmt::format("unknown fault '{}'", kind));
+  }
+}
+
+// Past 32 bits even in KiB, and different everywhere, so that truncation and mix-ups show.
+Amounts initial_totals(unsigned gpu, unsigned link) {
+  const double bytes = 0x1p42 + (0x1p36 * (gpu + 1)) + (0x1p30 * link);
+  return {.tx = bytes, .rx = bytes + 0x1p40, .errors = 3};
+}
+
+void build_links(Script& script, Plans& plans) {
+  for (unsigned gpu = 0; gpu < script.machine.gpus; ++gpu) {
+    for (unsigned link = 0; link < script.machine.links; ++link) {
+      const auto peer = script.gpus[gpu].mig ? std::nullopt : script.machine.peer(gpu, link);
+      LinkPlan& plan = plans.at(gpu).at(link);
+      plan.initial = initial_totals(gpu, link);
+      if (!peer) plan.down.emplace_back();
+      script.gpus[gpu].links.push_back({peer, Timeline(plan)});
+    }
+  }
+}
+
+}  // namespace
+
+Script parse_script(std::string_view text) {
+  const json root = json::parse(text);
+  check_keys(root, {"machine", "init_error", "mig", "no_permission", "sources", "raw", "overhead",
+                    "traffic", "faults"});
+  Script script{.machine = find_machine(root.at("machine").get<std::string>()),
+                .init_error = static_cast<Status>(root.value("init_error", 0)),
+                .no_permission = root.value("no_permission", false),
+                .raw = root.value("raw", true),
+                .overhead = amount(root, "overhead", 1.25)};
+  script.gpus.resize(script.machine.gpus);
+  if (root.contains("sources")) script.machine.sources = parse_sources(list(root, "sources"));
+  if (root.contains("mig")) {
+    for (const unsigned gpu : indices(root, "mig", script.machine.gpus))
+      script.gpus[gpu].mig = true;
+  }
+
+  Plans plans;
+  for (const json& entry : list(root, "traffic")) {
+    check_keys(entry, {"gpus", "links", "from", "until", "tx", "rx"});
+    const LinkPlan::Flow flow{period_of(entry), {amount(entry, "tx"), amount(entry, "rx")}};
+    for (LinkPlan* link : chosen_links(entry, script.machine, plans)) link->flows.push_back(flow);
+  }
+  for (const json& entry : list(root, "faults")) add_fault(entry, script, plans);
+  build_links(script, plans);
+  return script;
+}
+
+}  // namespace fake_nvml

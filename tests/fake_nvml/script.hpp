@@ -1,0 +1,57 @@
+// The script: JSON in the environment variable FAKE_NVML, read at every nvmlInit.
+//
+//   machine        a100, h100, h100_pcie, v100, b200, rtx3090, t4 or none; the only required key
+//   init_error     what nvmlInit returns
+//   mig            GPUs in MIG mode, whose links are all inactive
+//   no_permission  true refuses NVLink calls, fields and GPM samples
+//   sources        the traffic counters present: "fields" (138-141), "bytes" (201-204), "gpm"
+//   raw            false takes fields 140 and 141 away
+//   overhead       raw bytes for each payload byte, 1.25 by default
+//   traffic        [{gpus, links, from, until, tx, rx}]: payload bytes a second on each link
+//   faults         [{kind, gpus, links, from, until, per_second}]
+//
+// Entries add up. Without gpus or links they apply to all, and never to a link's other end. Times
+// are seconds since nvmlInit; `from` is included and `until` is not. The kinds of fault:
+//
+//   lost    every call for the GPU fails
+//   hang    every call for the GPU blocks
+//   reset   traffic and error totals restart from 0 at `from`
+//   down    the link is inactive and has no traffic, speed, version or peer
+//   asleep  field 165 says so and the state call says inactive; all else still answers
+//   errors  the replay and flit CRC counters (208 and 219 on Blackwell) each rise by per_second
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "machines.hpp"
+#include "timeline.hpp"
+
+namespace fake_nvml {
+
+struct Link {
+  std::optional<Peer> peer;  // Empty if the link can never be active.
+  Timeline timeline;
+};
+
+struct Gpu {
+  bool mig = false;
+  std::vector<Period> lost;
+  std::vector<Period> hung;
+  std::vector<Link> links;
+};
+
+struct Script {
+  Machine machine;
+  Status init_error;
+  bool no_permission;
+  bool raw;
+  double overhead;
+  std::vector<Gpu> gpus;
+};
+
+// Throws on anything it does not know, so that a misspelt script cannot pass for a healthy machine.
+Script parse_script(std::string_view text);
+
+}  // namespace fake_nvml
