@@ -3,6 +3,7 @@ project(bytelane VERSION 0.0.1 LANGUAGES CXX)
 
 option(BYTELANE_TESTS "Build the tests" OFF)
 option(BYTELANE_LIBPFM "Resolve vendor event names through libpfm4" ON)
+option(BYTELANE_NVML "Load NVIDIA's library at run time; a static program never does" ON)
 option(BYTELANE_STATIC "Link the program statically" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -48,6 +49,11 @@ add_library(bytelane STATIC ${library_sources} ${CMAKE_CURRENT_BINARY_DIR}/embed
 add_library(bytelane::bytelane ALIAS bytelane)
 target_include_directories(bytelane PUBLIC include)
 target_link_libraries(bytelane PRIVATE bytelane_internal Threads::Threads)
+
+if(BYTELANE_NVML AND NOT BYTELANE_STATIC)
+  target_compile_definitions(bytelane PRIVATE BYTELANE_LOADS_NVML=1)
+  target_link_libraries(bytelane PRIVATE ${CMAKE_DL_LIBS})
+endif()
 
 if(BYTELANE_LIBPFM)
   if(BYTELANE_STATIC)

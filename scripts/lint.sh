@@ -11,6 +11,12 @@ ours() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 install_missing "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
 ours '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 ours run test .ci/run '*.sh' | xargs -0 shellcheck --external-sources
+install_python_tools || {
+  echo "ruff and mypy are installed with micromamba, which is missing or failed." >&2
+  exit 1
+}
+ours '*.py' | xargs -0 "$python_tools/ruff" check --no-cache --quiet
+ours '*.py' | xargs -0 "$python_tools/mypy" --strict --cache-dir=/dev/null
 cmake --preset lint >/dev/null
 [[ $# -gt 0 ]] || set -- '*.cpp'
 ours "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build/lint --quiet

@@ -8,6 +8,14 @@ rig_packages=(qemu-system-x86 cpio make)
 lint_packages=(clang-format clang-tidy-22 shellcheck git)
 benchmark_packages=(likwid hyperfine jq time linux-perf)
 
+# NVIDIA's Python binding and Python's linters, which Debian lacks. False without micromamba.
+python_tools=build/python/bin
+install_python_tools() {
+  [[ ! -x $python_tools/ruff ]] || return 0
+  command -v micromamba >/dev/null &&
+    micromamba create -y -q -p "$PWD/build/python" -c conda-forge nvidia-ml-py ruff mypy >&2
+}
+
 # Usage: install_missing PACKAGE...
 install_missing() {
   local package missing=() as_root=()

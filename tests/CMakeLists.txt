@@ -11,15 +11,18 @@ target_link_libraries(workload PRIVATE bytelane_internal Threads::Threads)
 target_compile_options(workload PRIVATE -fno-sanitize=all)
 target_link_options(workload PRIVATE -fno-sanitize=all)
 
+add_subdirectory(fake_nvml)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 bytelane_group_by_directory(test_support)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC bytelane_commands GTest::gmock_main rapidcheck)
+target_link_libraries(test_support PUBLIC bytelane_commands fake_nvml GTest::gmock_main rapidcheck)
 target_compile_options(test_support PUBLIC -O0)
 target_compile_definitions(test_support PUBLIC
   BYTELANE_PROGRAM="$<TARGET_FILE:bytelane_program>"
   BYTELANE_WORKLOAD="$<TARGET_FILE:workload>"
+  BYTELANE_FAKE_NVML="$<TARGET_SONAME_FILE:fake_nvml>"
   BYTELANE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   BYTELANE_BINARY_DIR="${PROJECT_BINARY_DIR}"
   BYTELANE_TEST_DATA="${BYTELANE_TEST_DATA}"

@@ -87,12 +87,15 @@ DramRow dram_row(const Plan& plan, const Window& window, const DramRowPlan& plan
 }  // namespace
 
 Frame interval_frame(const Plan& plan, const Window& window, double end_seconds) {
-  Frame frame{.end_seconds = end_seconds, .seconds = window.seconds};
+  Frame frame{.is_timed = plan.nvlink.clock == LinkClock::timed,
+              .end_seconds = end_seconds,
+              .seconds = window.seconds};
   for (const auto& row : plan.events) frame.events.push_back(event_row(plan, window, row));
   for (const auto& ratio : plan.ratios) {
     frame.events[ratio.numerator].ratio = ratio_of(plan, ratio, frame.events);
   }
   for (const auto& row : plan.dram) frame.dram.push_back(dram_row(plan, window, row));
+  frame.nvlink = link_rows(plan.nvlink, window.gpus, plan.thresholds);
   frame.findings = implausible_counters(plan, window);
   return frame;
 }

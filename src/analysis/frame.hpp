@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/link_rows.hpp"
 #include "analysis/plan.hpp"
 #include "analysis/reading.hpp"
 #include "analysis/window.hpp"
@@ -36,8 +37,6 @@ struct EventRow {
   std::optional<double> spread;  // over repeated runs
 };
 
-enum class Status : std::uint8_t { ok, idle, unknown };
-
 // Values are bytes.
 struct DramRow {
   DramPlace place;
@@ -50,11 +49,13 @@ struct DramRow {
 // The rows of one interval, or of a whole run.
 struct Frame {
   bool is_summary = false;
+  bool is_timed = true;    // else the times only count samples
   double end_seconds = 0;  // since counting began
   double seconds = 0;
   int runs = 1;
   std::vector<EventRow> events;
   std::vector<DramRow> dram;
+  std::vector<LinkRow> nvlink;
   std::vector<Finding> findings;
 };
 

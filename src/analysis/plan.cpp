@@ -9,7 +9,10 @@ std::optional<Reason> first_unavailable_row(const Plan& plan) {
   for (const auto& row : plan.dram) {
     if (row.unavailable) return row.unavailable;
   }
-  return std::nullopt;
+  for (const auto& gpu : plan.nvlink.gpus) {
+    if (gpu.unavailable) return gpu.unavailable;
+  }
+  return plan.nvlink.unavailable;
 }
 
 }  // namespace bytelane

@@ -5,13 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "analysis/link_plan.hpp"
+#include "analysis/status.hpp"
 #include "base/errors.hpp"
 #include "base/event_code.hpp"
 
 namespace bytelane {
 
 // Whose number it is.
-enum class Scope : std::uint8_t { command, cgroup, cpus, socket, machine };
+enum class Scope : std::uint8_t { command, cgroup, cpus, socket, machine, gpu };
 
 // What a counter is attached to.
 enum class Subject : std::uint8_t { threads, cgroup, cpu };
@@ -78,6 +80,8 @@ struct Finding {
   std::string where;
   std::string evidence;
   std::string advice;
+  std::optional<double> start_seconds;  // of an episode
+  std::optional<double> duration_seconds;
   bool operator==(const Finding&) const = default;
 };
 
@@ -88,6 +92,8 @@ struct Plan {
   std::vector<EventRowPlan> events;
   std::vector<RatioPlan> ratios;
   std::vector<DramRowPlan> dram;  // a total stands before the rows it sums
+  NvlinkPlan nvlink;
+  Thresholds thresholds;
   std::vector<Finding> findings;  // known before anything is counted
   int groups = 0;
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/link_sample.hpp"
 #include "base/numbers.hpp"
 
 namespace bytelane {
@@ -19,6 +20,7 @@ struct Snapshot {
   Nanoseconds time{};                           // just before the first counter was read
   Nanoseconds reading_time{};                   // from then until all were
   std::vector<std::optional<RawValue>> values;  // one for each counter of the plan
+  std::vector<GpuSample> gpus;                  // and for each of its GPUs
 };
 
 }  // namespace bytelane

@@ -87,6 +87,23 @@ std::optional<std::uint64_t> parse_size_bytes(std::string_view text) {
   return static_cast<std::uint64_t>(std::llround(*bytes));
 }
 
+std::optional<double> parse_bytes_per_second(std::string_view text) {
+  if (text.ends_with("/s")) text.remove_suffix(2);
+  double unit = 1e9;
+  for (const auto& [name, bytes] : {std::pair<std::string_view, double>{"TB", 1e12},
+                                    {"GB", 1e9},
+                                    {"MB", 1e6},
+                                    {"GiB", 0x1p30},
+                                    {"MiB", 0x1p20}}) {
+    if (!text.ends_with(name)) continue;
+    text.remove_suffix(name.size());
+    unit = bytes;
+    break;
+  }
+  const double rate = parse_double(trim(text)).value_or(0) * unit;
+  return rate >= 1e6 && rate <= 1e14 ? std::optional(rate) : std::nullopt;
+}
+
 std::optional<Nanoseconds> parse_duration(std::string_view text) {
   static constexpr auto suffixes = std::to_array<Suffix>(
       {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}});

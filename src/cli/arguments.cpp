@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 
 namespace bytelane::cli {
@@ -40,6 +41,19 @@ std::optional<std::uint64_t> Arguments::size_bytes(const std::string& key) const
 
 std::optional<Nanoseconds> Arguments::duration(const std::string& key) const {
   return parsed(*this, key, "a time such as 0.5 (seconds) or 100ms", parse_duration);
+}
+
+std::optional<double> Arguments::share(const std::string& key) const {
+  return parsed(*this, key, "a share from 0 to 1, such as 0.8 or 80%", [](std::string_view text) {
+    const bool is_percentage = text.ends_with('%');
+    auto share = parse_double(text.substr(0, text.size() - (is_percentage ? 1 : 0)));
+    if (share && is_percentage) *share /= 100;
+    return share >= 0 && share <= 1 ? share : std::nullopt;
+  });
+}
+
+std::optional<double> Arguments::bytes_per_second(const std::string& key) const {
+  return parsed(*this, key, "a rate in GB/s, such as 25 or 25GB/s", parse_bytes_per_second);
 }
 
 std::vector<int> Arguments::number_list(const std::string& key) const {

@@ -9,6 +9,7 @@
 
 #include "base/numbers.hpp"
 #include "system/kernel.hpp"
+#include "system/nvml.hpp"
 
 // Commands describe their options as data, so that only one file pays for the parser's header.
 namespace bytelane::cli {
@@ -27,6 +28,7 @@ struct Option {
   std::string value_name;  // empty for a flag
   std::string help;
   bool repeatable = false;
+  bool takes_several = false;  // values at once: "--from a b"
 };
 
 // What the user gave. The typed getters throw Error, naming the option, on a bad value.
@@ -41,6 +43,10 @@ class Arguments {
   [[nodiscard]] std::optional<int> integer(const std::string& key, int least) const;
   [[nodiscard]] std::optional<std::uint64_t> size_bytes(const std::string& key) const;
   [[nodiscard]] std::optional<Nanoseconds> duration(const std::string& key) const;
+  // "0.8" or "80%".
+  [[nodiscard]] std::optional<double> share(const std::string& key) const;
+  // "25" (GB/s), "25GB/s" or "800MB/s".
+  [[nodiscard]] std::optional<double> bytes_per_second(const std::string& key) const;
   // Empty only if the option was not given.
   [[nodiscard]] std::vector<int> number_list(const std::string& key) const;
   // The position of the value among `choices`.
@@ -53,6 +59,7 @@ struct Environment {
   Kernel* kernel = nullptr;
   int out_descriptor = 1;
   int error_descriptor = 2;
+  std::string nvml_library = nvml::usual_library;
 };
 
 struct Command {
@@ -66,6 +73,7 @@ struct Command {
 
 [[nodiscard]] Command stat_command();
 [[nodiscard]] Command mem_command();
+[[nodiscard]] Command nvlink_command();
 [[nodiscard]] Command pressure_command();
 [[nodiscard]] Command bandwidth_command();
 [[nodiscard]] std::vector<Command> bench_commands();  // bandwidth too

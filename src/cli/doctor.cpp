@@ -10,7 +10,8 @@ namespace {
 int run_doctor(const Arguments& arguments, const Environment& environment) {
   const Machine machine = machine_of(arguments, environment);
   Output output(arguments, environment);
-  output.finish(render(output.style(), diagnose(*environment.kernel, machine)));
+  output.finish(
+      render(output.style(), diagnose(*environment.kernel, machine, environment.nvml_library)));
   return exit_status::done;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/timeline.hpp"
+#include "cli/frame_printer.hpp"
 #include "cli/output.hpp"
 #include "system/processes.hpp"
 #include "views/reports.hpp"
@@ -17,8 +19,7 @@ class Runner {
         machine_(&machine),
         command_(&arguments.command),
         environment_(environment),
-        output_(arguments, environment),
-        view_(output_.style(), measurement.layout) {}
+        printer_(measurement.layout, arguments, environment) {}
 
   int run_all() {
     for (int run = 0; run < measurement_->runs && !stopped_; ++run) run_once();
@@ -54,46 +55,43 @@ class Runner {
     std::optional<ChildProcess> child;
     if (!command_->empty()) child.emplace(*command_, signals_);
     CounterSet counters = open_counters(child);
+    if (measurement_->gpus != nullptr) counters.watch(*measurement_->gpus);
     if (!counters.counts_anything() && !(child && measurement_->runs_command_unmeasured)) {
       report_nothing_counted(counters);
       return;
     }
-    Run run = sample(
-        kernel, counters, measurement_->schedule, workload_of(child),
-        [&](const Window& window, double end_seconds) {
-          return output_.write(view_.render(interval_frame(counters.plan(), window, end_seconds)));
-        });
+    Timeline timeline(counters.plan());
+    Run run = sample(kernel, counters, measurement_->schedule, workload_of(child),
+                     [&](const Window& window, double end_seconds) {
+                       return printer_.print_interval(timeline.interval(window, end_seconds));
+                     });
     if (child && child->status() && measurement_->processes.empty()) {
       mark_detached(counters.plan(), run.total, child->cpu_seconds());
     }
     // A run that was cut short would drag down the mean of those that were not.
     if (!run.stop_signal || windows_.empty()) windows_.push_back(run.total);
     stopped_ = run.stop_signal.has_value();
-    if (stopped_ || std::ssize(windows_) == measurement_->runs) print_summary(counters.plan());
+    if (stopped_ || std::ssize(windows_) == measurement_->runs) print_summary(timeline);
     if (const int status = child ? wait_for_exit(kernel, *child, run.stop_signal) : 0;
         status != 0) {
       status_ = status;
     }
   }
 
-  void print_summary(const Plan& plan) {
-    try {
-      output_.finish(view_.render(summary_frame(plan, windows_)));
-    } catch (const Error& error) {
-      print_error(environment_, error);
-      if (status_ == exit_status::done) status_ = exit_status::failed;
-    }
+  void print_summary(const Timeline& timeline) {
+    const int status = printer_.print_summary(timeline.summary(windows_));
+    if (status_ == exit_status::done) status_ = status;
   }
 
   // Programs get their rows of nulls; people get the cause.
-  void report_nothing_counted(const CounterSet& counters) {
+  void report_nothing_counted(CounterSet& counters) {
     stopped_ = true;
     status_ = exit_status::nothing_measurable;
-    if (output_.style().format != Format::table) {
-      windows_ = {{.tallies = std::vector<Tally>(counters.plan().counters.size(),
-                                                 {.fault = Fault::unreadable})}};
-      print_summary(counters.plan());
-      if (output_.is_error_stream()) return;
+    if (printer_.output().style().format != Format::table) {
+      const Snapshot nothing = counters.snapshot();
+      windows_ = {window_between(counters.plan(), nothing, nothing)};
+      print_summary(Timeline(counters.plan()));
+      if (printer_.output().is_error_stream()) return;
     }
     Reason reason = counters.first_refusal().value_or(Reason{"the process has exited"});
     reason.cause =
@@ -106,8 +104,7 @@ class Runner {
   const Machine* machine_;
   const std::vector<std::string>* command_;
   Environment environment_;
-  Output output_;
-  FrameView view_;
+  FramePrinter printer_;
   SignalScope signals_;
   std::vector<Window> windows_;
   bool stopped_ = false;
@@ -125,6 +122,23 @@ int measure(const Measurement& measurement, const Machine& machine, const Argume
   output.finish(render(output.style(), measurement.plan));
   if (!measurement.plan.counters.empty()) return exit_status::done;
   throw unavailable(first_unavailable_row(measurement.plan).value_or(Reason{}));
+}
+
+int replay(const Plan& plan, const FrameLayout& layout,
+           const std::function<std::optional<Snapshot>()>& next_snapshot,
+           const Arguments& arguments, const Environment& environment) {
+  FramePrinter printer(layout, arguments, environment);
+  Timeline timeline(plan);
+  Snapshot previous = next_snapshot().value_or(Snapshot{});
+  const Nanoseconds start = previous.time;
+  Window total;
+  while (auto current = next_snapshot()) {
+    const Window window = window_between(plan, previous, *current);
+    extend(total, window);
+    printer.print_interval(timeline.interval(window, to_seconds(current->time - start)));
+    previous = std::move(*current);
+  }
+  return printer.print_summary(timeline.summary({total}));
 }
 
 std::string quoted_command(const std::vector<std::string>& command) {

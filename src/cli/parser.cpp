@@ -17,6 +17,7 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   CLI::Option* declared = app.add_option(option.names)->description(option.help);
   declared->type_name(option.value_name);
   if (option.repeatable) declared->take_all();
+  if (option.takes_several) declared->allow_extra_args();
   return declared;
 }
 

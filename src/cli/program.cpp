@@ -12,7 +12,7 @@ namespace {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text =
-      "bytelane shows how many bytes move through cores, caches and DRAM, and their limits.\n"
+      "bytelane shows how many bytes move through cores, caches, DRAM and NVLink, and the limits.\n"
       "Usage: bytelane COMMAND [OPTIONS]\n\nCommands:\n";
   for (const auto& command : commands) {
     text += fmt::format("  {:17}{}\n", command.name, command.summary);
@@ -52,7 +52,8 @@ const Command& take_command(std::vector<std::string>& words, const std::vector<C
 }
 
 int dispatch(std::vector<std::string> words, const Environment& environment) {
-  std::vector commands{survey_command(), stat_command(), mem_command(), pressure_command()};
+  std::vector commands{survey_command(), stat_command(), mem_command(), nvlink_command(),
+                       pressure_command()};
   for (auto& command : bench_commands()) commands.push_back(std::move(command));
   commands.insert(commands.end(), {list_command(), doctor_command(), selftest_command()});
   if (words.size() > 1 && words[0] == "help") {

@@ -27,12 +27,17 @@ Resolver resolver_of(const Arguments& arguments, const Machine& machine) {
   return Resolver(machine, std::move(definitions));
 }
 
-std::vector<Option> sampling_options() {
+std::vector<Option> timing_options() {
   return {{"--interval", "TIME", "Print every TIME: 0.5 (seconds) or 100ms"},
           {"-I,--interval-print", "MS", "The same in milliseconds, as in perf"},
-          {"--duration", "TIME", "Stop counting after TIME; 0 = at Ctrl-C"},
-          {"--dry-run", "", "Print the counters that would be opened, and open none"},
-          sysroot_option()};
+          {"--duration", "TIME", "Stop counting after TIME; 0 = at Ctrl-C"}};
+}
+
+std::vector<Option> sampling_options() {
+  std::vector<Option> options = timing_options();
+  options.push_back({"--dry-run", "", "Print the counters that would be opened, and open none"});
+  options.push_back(sysroot_option());
+  return options;
 }
 
 Schedule schedule_of(const Arguments& arguments, const Schedule& defaults) {
@@ -54,6 +59,24 @@ Schedule schedule_of(const Arguments& arguments, const Schedule& defaults) {
     schedule.duration = *duration == Nanoseconds::zero() ? std::nullopt : duration;
   }
   return schedule;
+}
+
+std::vector<Option> verdict_options() {
+  return {{"--threshold", "SHARE", "HIGH is above this share of the limit (0.8)"},
+          {"--fail-on", "SEVERITY", "Exit with 4 on a finding this bad: note, warning or error"}};
+}
+
+Thresholds thresholds_of(const Arguments& arguments) {
+  static_cast<void>(failing_severity_of(arguments));  // a slip in it should cost no time either
+  const double high = arguments.share("--threshold").value_or(Thresholds{}.high);
+  const double low = arguments.share("--low-threshold").value_or(std::min(Thresholds{}.low, high));
+  if (low > high) throw bad_input("--low-threshold must not be above --threshold, {}", high);
+  return {high, low};
+}
+
+std::optional<Severity> failing_severity_of(const Arguments& arguments) {
+  const auto position = arguments.choice("--fail-on", {"note", "warning", "error"});
+  return position ? std::optional(static_cast<Severity>(*position)) : std::nullopt;
 }
 
 }  // namespace bytelane::cli

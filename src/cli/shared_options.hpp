@@ -15,9 +15,14 @@ namespace bytelane::cli {
 [[nodiscard]] Option event_file_option();
 [[nodiscard]] Resolver resolver_of(const Arguments& arguments, const Machine& machine);
 
-// Includes --dry-run and --sysroot.
+[[nodiscard]] std::vector<Option> timing_options();
+// Those, --dry-run and --sysroot.
 [[nodiscard]] std::vector<Option> sampling_options();
 // `defaults` hold for a run without a command.
 [[nodiscard]] Schedule schedule_of(const Arguments& arguments, const Schedule& defaults);
+
+[[nodiscard]] std::vector<Option> verdict_options();
+[[nodiscard]] Thresholds thresholds_of(const Arguments& arguments);
+[[nodiscard]] std::optional<Severity> failing_severity_of(const Arguments& arguments);
 
 }  // namespace bytelane::cli

@@ -12,7 +12,7 @@ int run_survey(const Arguments& arguments, const Environment& environment) {
   BenchRun run(arguments, environment, brief_effort);
   const Machine& machine = run.bench().machine();
   Survey survey;
-  survey.doctor = diagnose(kernel, machine);
+  survey.doctor = diagnose(kernel, machine, environment.nvml_library);
   survey.selftest = run_selftest(kernel, machine, {});
   survey.limits = measure_limits(run.bench());
   return run.finish(

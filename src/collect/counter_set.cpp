@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/gpu_set.hpp"
 #include "system/processes.hpp"
 
 namespace bytelane {
@@ -17,6 +18,15 @@ std::optional<Reason> CounterSet::first_refusal() const {
     if (counter.refused) return counter.refused;
   }
   return first_unavailable_row(plan_);
+}
+
+bool CounterSet::counts_anything() const {
+  return !groups_.empty() || (gpus_ != nullptr && gpus_->measures_anything());
+}
+
+void CounterSet::watch(GpuSet& gpus) {
+  gpus_ = &gpus;
+  plan_.nvlink = gpus.plan();
 }
 
 void CounterSet::start() {
@@ -52,6 +62,7 @@ Snapshot CounterSet::snapshot() {
   }
   for (const std::size_t index : unreadable) snapshot.values[index].reset();
   snapshot.reading_time = kernel_->now() - snapshot.time;
+  if (gpus_ != nullptr) snapshot.gpus = gpus_->sample();
   return snapshot;
 }
 

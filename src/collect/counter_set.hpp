@@ -8,6 +8,8 @@
 
 namespace bytelane {
 
+class GpuSet;
+
 // A plan's counters, open.
 class CounterSet {
  public:
@@ -15,9 +17,11 @@ class CounterSet {
 
   // The plan as it was opened: with refusals, and what had to be given up.
   [[nodiscard]] const Plan& plan() const { return plan_; }
-  [[nodiscard]] bool counts_anything() const { return !groups_.empty(); }
+  [[nodiscard]] bool counts_anything() const;
   // Why the first counter or row that is missing is missing.
   [[nodiscard]] std::optional<Reason> first_refusal() const;
+  // Adds the GPUs to the plan and to every snapshot. They must outlive the set.
+  void watch(GpuSet& gpus);
   void start();
   // Counters are never reset, so readers do not disturb each other.
   [[nodiscard]] Snapshot snapshot();
@@ -28,6 +32,7 @@ class CounterSet {
   Kernel* kernel_;
   Plan plan_;
   std::vector<OpenGroup> groups_;
+  GpuSet* gpus_ = nullptr;
   std::vector<std::uint64_t> read_buffer_;
 };
 

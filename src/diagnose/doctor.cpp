@@ -5,6 +5,7 @@
 
 #include "analysis/reading.hpp"
 #include "collect/counter_set.hpp"
+#include "diagnose/nvlink_report.hpp"
 #include "events/dram_plan.hpp"
 #include "events/missing_hardware.hpp"
 #include "events/tables.hpp"
@@ -189,7 +190,7 @@ class Doctor {
 
 }  // namespace
 
-DoctorReport diagnose(Kernel& kernel, const Machine& machine) {
+DoctorReport diagnose(Kernel& kernel, const Machine& machine, const std::string& nvml_library) {
   Doctor doctor(kernel, machine);
   // A PMU's unreadable file blocks its own source, not the whole report.
   const auto examine = [](const char* name, const char* title,
@@ -210,12 +211,15 @@ DoctorReport diagnose(Kernel& kernel, const Machine& machine) {
                                   [&](auto& report) { doctor.user_space_reads(report, core); });
   const auto software = examine("software_events", "Time and faults",
                                 [&](auto& report) { doctor.software_events(report); });
+  const auto nvlink = examine("nvlink", "NVLink", [&](auto& report) {
+    examine_nvlink(report, kernel, machine, nvml_library);
+  });
   return {.cpu = describe(machine.cpu()),
           .kernel_release = machine.read("/proc/sys/kernel/osrelease").value_or(""),
           .under_hypervisor = machine.cpu().under_hypervisor,
           .probed = machine.is_live(),
           .assumed_ordinary_user = !doctor.access().known_user,
-          .sources = {core, memory, user_reads, software}};
+          .sources = {core, memory, user_reads, software, nvlink}};
 }
 
 }  // namespace bytelane

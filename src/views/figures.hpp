@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/status.hpp"
 #include "bench/results.hpp"
 #include "views/json.hpp"
 #include "views/style.hpp"
@@ -21,6 +22,7 @@ void add_figure(Json& row, const char* key, const Figure& figure);
 // "2.1%", with a "!" if the figure was disturbed.
 [[nodiscard]] Cell spread_cell(const Figure& figure);
 [[nodiscard]] Cell rate_cell(const std::optional<double>& bytes_per_second);
+[[nodiscard]] Cell status_cell(Status status);
 [[nodiscard]] std::string format_nanoseconds(double nanoseconds);
 [[nodiscard]] std::string huge_page_sentence(const std::optional<double>& fraction);
 [[nodiscard]] std::string title(const Style& style, const std::string& text);

@@ -10,7 +10,13 @@ constexpr std::string_view frame_columns =
     "type time_seconds seconds kind name value unit mode level ratio.name ratio.value ratio.method "
     "socket channel rank bank read_bytes write_bytes read_bytes_per_second write_bytes_per_second "
     "bytes_per_second status running_fraction spread method scope partial partial_reason "
-    "unavailable code severity where evidence advice";
+    "unavailable code severity where evidence advice start_seconds duration_seconds gpu link "
+    "source "
+    "tx_bytes rx_bytes tx_bytes_per_second rx_bytes_per_second limit_bytes_per_second "
+    "tx_utilization rx_utilization tx_wire_utilization rx_wire_utilization wire_method errors "
+    "tx_p95_bytes_per_second rx_p95_bytes_per_second tx_peak_bytes_per_second "
+    "rx_peak_bytes_per_second tx_wire_bytes rx_wire_bytes tx_wire_bytes_per_second "
+    "rx_wire_bytes_per_second two_way_bytes two_way_bytes_per_second two_way_utilization";
 
 template <typename Enum, std::size_t size>
 const char* name_in(const std::array<const char*, size>& names, Enum value) {
@@ -67,19 +73,49 @@ Json dram_json(const DramRow& dram) {
        {"limit_bytes_per_second", "limit_source", "utilization", "measured_utilization"}) {
     row[needs_a_limit] = nullptr;
   }
-  row["status"] = name_in(std::array{"OK", "IDLE", "UNKNOWN"}, dram.status);
+  row["status"] = name_of(dram.status);
   add_provenance(row, dram.total, dram.place.socket ? Scope::socket : Scope::machine);
+  return row;
+}
+
+void add_traffic(Json& row, const std::string& prefix, const LinkTraffic& traffic,
+                 bool with_quantiles) {
+  row[prefix + "_bytes"] = whole_or_null(traffic.bytes);
+  row[prefix + "_bytes_per_second"] = or_null(traffic.bytes_per_second);
+  row[prefix + "_utilization"] = or_null(traffic.utilization);
+  if (!with_quantiles) return;
+  row[prefix + "_p95_bytes_per_second"] = or_null(traffic.p95_bytes_per_second);
+  row[prefix + "_peak_bytes_per_second"] = or_null(traffic.peak_bytes_per_second);
+}
+
+Json link_json(const LinkRow& link, bool is_summary) {
+  Json row{{"gpu", link.gpu}, {"link", or_null(link.link)}, {"status", name_of(link.status)}};
+  add_traffic(row, "tx", link.payload.tx, is_summary);
+  add_traffic(row, "rx", link.payload.rx, is_summary);
+  add_traffic(row, "tx_wire", link.wire.tx, false);
+  add_traffic(row, "rx_wire", link.wire.rx, false);
+  if (link.two_way.is_known()) add_traffic(row, "two_way", link.two_way, is_summary);
+  row["limit_bytes_per_second"] = or_null(link.limit_bytes_per_second);
+  row["errors"] = whole_or_null(link.errors);
+  row["source"] = text_or_null(link.source);
+  row["method"] = link.is_measured() ? Json("counted") : Json();
+  row["wire_method"] = link.wire.tx.is_known() ? Json("counted") : Json();
+  if (link.wire_is_estimated) row["wire_method"] = "estimated";
+  row["scope"] = name_of(Scope::gpu);
+  if (link.partial) row["partial"] = true;
+  if (!link.missing.empty()) row[link.partial ? "partial_reason" : "unavailable"] = link.missing;
   return row;
 }
 
 Json frame_document(const Frame& frame) {
   Json json = document(frame.is_summary ? "summary" : "interval");
-  if (!frame.is_summary) json["time_seconds"] = frame.end_seconds;
-  json["seconds"] = frame.seconds;
+  if (!frame.is_summary) json["time_seconds"] = frame.is_timed ? Json(frame.end_seconds) : Json();
+  json["seconds"] = frame.is_timed ? Json(frame.seconds) : Json();
   if (frame.is_summary) json["runs"] = frame.runs;
   for (const char* array : {"events", "dram", "nvlink"}) json[array] = Json::array();
   for (const auto& row : frame.events) json["events"].push_back(event_json(row, frame.runs));
   for (const auto& row : frame.dram) json["dram"].push_back(dram_json(row));
+  for (const auto& row : frame.nvlink) json["nvlink"].push_back(link_json(row, frame.is_summary));
   json["findings"] = findings_json(frame.findings);
   return json;
 }
@@ -91,7 +127,7 @@ std::string frame_json(const Frame& frame) { return json_line(frame_document(fra
 std::string frame_csv(const Frame& frame, bool with_heading) {
   Json json = frame_document(frame);
   std::string text = with_heading ? csv_heading(frame_columns) : "";
-  for (const char* kind : {"events", "dram", "findings"}) {
+  for (const char* kind : {"events", "dram", "nvlink", "findings"}) {
     json["kind"] = kind;
     text += csv_rows(frame_columns, json[kind], json);
   }

@@ -12,7 +12,8 @@ namespace {
 
 std::string summary_heading(const Style& style, const Frame& frame, const FrameLayout& layout) {
   std::string heading =
-      fmt::format("{}, {}", printable(layout.subject), format_seconds(frame.seconds));
+      fmt::format("{}, {}", printable(layout.subject),
+                  frame.is_timed ? format_seconds(frame.seconds) : "of unknown length");
   if (frame.runs > 1) heading += fmt::format(" (mean of {} runs)", frame.runs);
   return paint(style, Tone::heading, heading) + "\n";
 }
@@ -29,11 +30,13 @@ std::string FrameView::render(const Frame& frame) {
   std::string text;
   if (frame.is_summary) {
     text = "\n" + summary_heading(style_, frame, layout_) + "\n";
+  } else if (frame.events.empty() && frame.dram.empty()) {
+    text = is_first ? "" : "\n";
   } else if (frame.events.empty()) {
     text = fmt::format("{}At {:.3f} s\n", is_first ? "" : "\n", frame.end_seconds);
   }
   if (!frame.events.empty()) text += event_table(style_, frame, layout_, is_first);
-  if (frame.events.empty() || has_dram) {
+  if (has_dram || (frame.events.empty() && !frame.dram.empty())) {
     if (!frame.events.empty()) {
       text += paint(style_, Tone::heading, "DRAM") + " (whole machine, every program's traffic)\n";
     }
@@ -41,6 +44,7 @@ std::string FrameView::render(const Frame& frame) {
   } else if (!frame.dram.empty() && frame.is_summary) {
     text += paint(style_, Tone::faint, "DRAM: not measured") + "\n";
   }
+  if (!frame.nvlink.empty()) text += link_table(style_, frame, layout_);
   return text + findings_text(style_, frame.findings);
 }
 

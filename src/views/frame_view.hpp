@@ -11,6 +11,7 @@ struct FrameLayout {
   std::string subject;           // "'make -j8'", "the whole machine"
   Scope scope = Scope::machine;  // the subject's; a row with a wider one says so
   bool sockets_only = false;     // the table leaves out the channels; JSON and CSV never do
+  bool gpus_only = false;        // and the links
   std::string chosen_ranks;      // "0,4", where totals cover only these
 };
 
@@ -30,6 +31,8 @@ class FrameView {
 [[nodiscard]] std::string frame_csv(const Frame& frame, bool with_heading);
 [[nodiscard]] std::string event_table(const Style& style, const Frame& frame,
                                       const FrameLayout& layout, bool with_heading);
+[[nodiscard]] std::string link_table(const Style& style, const Frame& frame,
+                                     const FrameLayout& layout);
 [[nodiscard]] std::string dram_table(const Style& style, const Frame& frame,
                                      const FrameLayout& layout);
 

@@ -46,7 +46,7 @@ Json whole_or_null(const std::optional<double>& value) {
 }
 
 const char* name_of(Scope scope) {
-  static constexpr std::array names{"command", "cgroup", "cpus", "socket", "machine"};
+  static constexpr std::array names{"command", "cgroup", "cpus", "socket", "machine", "gpu"};
   return names.at(static_cast<std::size_t>(scope));
 }
 
@@ -59,6 +59,9 @@ Json findings_json(const std::vector<Finding>& findings) {
                     {"where", finding.where},
                     {"evidence", finding.evidence},
                     {"advice", finding.advice}});
+    if (!finding.start_seconds) continue;
+    rows.back()["start_seconds"] = *finding.start_seconds;
+    rows.back()["duration_seconds"] = or_null(finding.duration_seconds);
   }
   return rows;
 }

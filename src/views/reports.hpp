@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/link_check.hpp"
+#include "analysis/link_topology.hpp"
 #include "analysis/plan.hpp"
 #include "bench/pressure_result.hpp"
 #include "bench/results.hpp"
@@ -18,6 +20,8 @@ namespace bytelane {
 [[nodiscard]] std::string render(const Style& style, const std::vector<ListedEvent>& events);
 [[nodiscard]] std::string render(const Style& style, const DoctorReport& report);
 [[nodiscard]] std::string render(const Style& style, const SelftestResult& result);
+[[nodiscard]] std::string render(const Style& style, const LinkTopology& topology);
+[[nodiscard]] std::string render(const Style& style, const LinkVerification& verification);
 [[nodiscard]] std::string render(const Style& style, const BandwidthResult& result);
 [[nodiscard]] std::string render(const Style& style, const LatencyResult& result);
 [[nodiscard]] std::string render(const Style& style, const LoadedResult& result);

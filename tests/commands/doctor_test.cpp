@@ -24,8 +24,9 @@ using testing::ElementsAre;
 
 TEST_F(Doctor, AHealthyServerHasNoBlockers) {
   const Json doctor = run("doctor --json").last();
-  ASSERT_EQ(doctor["sources"].size(), 4U);
-  for (const auto& found : doctor["sources"]) {
+  for (const char* name :
+       {"core_counters", "memory_controllers", "user_space_reads", "software_events"}) {
+    const Json found = source_row(doctor, name);
     EXPECT_EQ(found["available"], true) << found;
     EXPECT_EQ(found["cause"], nullptr);
   }

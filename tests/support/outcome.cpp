@@ -133,7 +133,7 @@ std::string TemporaryDirectory::write(const std::string& name, const std::string
 Outcome OnFakeKernel::run(const std::string& command_line) {
   const auto pieces = words(command_line);
   return captured([&](int out, int err, const TemporaryDirectory& /*directory*/) {
-    return cli::run({pieces.begin(), pieces.end()}, {&kernel, out, err});
+    return cli::run({pieces.begin(), pieces.end()}, {&kernel, out, err, nvml_library});
   });
 }
 

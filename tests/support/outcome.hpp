@@ -69,6 +69,7 @@ class OnFakeKernel : public testing::Test {
   Json counters_for(const std::string& options);
 
   FakeKernel kernel;
+  std::string nvml_library = "/nonexistent/libnvidia-ml.so.1";
 };
 
 }  // namespace bytelane::test

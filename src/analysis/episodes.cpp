@@ -1,0 +1,85 @@
+#include "analysis/episodes.hpp"
+
+#include <algorithm>
+
+namespace bytelane {
+namespace {
+
+constexpr std::size_t most_episodes = 100;
+
+void merge_into(Episode& merged, const Episode& next) {
+  for (const int member : next.members) {
+    const auto at = std::ranges::lower_bound(merged.members, member);
+    if (at == merged.members.end() || *at != member) merged.members.insert(at, member);
+  }
+  merged.span = {std::min(merged.span.start_seconds, next.span.start_seconds),
+                 next.span.end_seconds};
+  merged.highest = std::max(merged.highest, next.highest);
+  merged.sum += next.sum;
+}
+
+std::string when(const Span& span, bool is_timed) {
+  if (is_timed) {
+    return fmt::format("from {:.1f} s for {:.1f} s", span.start_seconds,
+                       span.end_seconds - span.start_seconds);
+  }
+  if (span.end_seconds - span.start_seconds == 1) {
+    return fmt::format("in sample {:.0f}", span.end_seconds);
+  }
+  return fmt::format("in samples {:.0f} to {:.0f}", span.start_seconds + 1, span.end_seconds);
+}
+
+}  // namespace
+
+void EpisodeLog::add(const Span& span, const std::map<int, double>& holding) {
+  ++intervals_;
+  close_all_but(holding, least_intervals_);
+  for (const auto& [member, value] : holding) {
+    Episode& episode = open_[member];
+    if (episode.intervals++ == 0) episode = {{member}, span, 1, value};
+    episode.span.end_seconds = span.end_seconds;
+    episode.highest = std::max(episode.highest, value);
+    episode.sum += value;
+  }
+}
+
+void EpisodeLog::close_all_but(const std::map<int, double>& holding, int least_intervals) {
+  std::map<int, Episode, std::greater<>> ending_by_length;
+  std::erase_if(open_, [&](const auto& entry) {
+    const auto& [member, episode] = entry;
+    if (holding.contains(member)) return false;
+    if (episode.intervals < least_intervals) return true;
+    const auto [known, is_new] = ending_by_length.try_emplace(episode.intervals, episode);
+    if (!is_new) merge_into(known->second, episode);
+    return true;
+  });
+  for (auto& [length, episode] : ending_by_length) {
+    if (closed_.size() < most_episodes) {
+      closed_.push_back(std::move(episode));
+      merged_ = 1;
+    } else {
+      merge_into(closed_.back(), episode);
+      ++merged_;
+    }
+  }
+}
+
+std::vector<Finding> EpisodeLog::findings(
+    bool is_timed, const std::function<Finding(const Episode&)>& describe) const {
+  EpisodeLog ended = *this;
+  ended.close_all_but({}, std::min(least_intervals_, intervals_));
+  std::vector<Finding> findings;
+  for (const Episode& episode : ended.closed_) {
+    Finding& finding = findings.emplace_back(describe(episode));
+    const bool is_many = &episode == &ended.closed_.back() && ended.merged_ > 1;
+    if (is_many) finding.evidence += fmt::format(", in {} more episodes", ended.merged_);
+    finding.evidence += ", " + when(episode.span, is_timed);
+    if (is_timed) {
+      finding.start_seconds = episode.span.start_seconds;
+      finding.duration_seconds = episode.span.end_seconds - episode.span.start_seconds;
+    }
+  }
+  return findings;
+}
+
+}  // namespace bytelane

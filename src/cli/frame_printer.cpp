@@ -1,0 +1,29 @@
+#include "cli/frame_printer.hpp"
+
+#include <algorithm>
+
+#include "cli/shared_options.hpp"
+
+namespace bytelane::cli {
+
+FramePrinter::FramePrinter(const FrameLayout& layout, const Arguments& arguments,
+                           const Environment& environment)
+    : environment_(environment),
+      failing_severity_(failing_severity_of(arguments)),
+      output_(arguments, environment),
+      view_(output_.style(), layout) {}
+
+int FramePrinter::print_summary(const Frame& frame) {
+  try {
+    output_.finish(view_.render(frame));
+  } catch (const Error& error) {
+    print_error(environment_, error);
+    return exit_status::failed;
+  }
+  const bool fails = std::ranges::any_of(frame.findings, [&](const Finding& finding) {
+    return failing_severity_ && finding.severity >= *failing_severity_;
+  });
+  return fails ? exit_status::check_failed : exit_status::done;
+}
+
+}  // namespace bytelane::cli

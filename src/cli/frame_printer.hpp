@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cli/output.hpp"
+#include "views/frame_view.hpp"
+
+namespace bytelane::cli {
+
+// Prints a run's frames, live or replayed, and judges the summary by --fail-on.
+class FramePrinter {
+ public:
+  FramePrinter(const FrameLayout& layout, const Arguments& arguments,
+               const Environment& environment);
+
+  [[nodiscard]] const Output& output() const { return output_; }
+  // False once nothing more can be written.
+  bool print_interval(const Frame& frame) { return output_.write(view_.render(frame)); }
+  // Returns the exit status.
+  [[nodiscard]] int print_summary(const Frame& frame);
+
+ private:
+  Environment environment_;
+  std::optional<Severity> failing_severity_;
+  Output output_;
+  FrameView view_;
+};
+
+}  // namespace bytelane::cli

@@ -1,0 +1,38 @@
+#include "cli/nvlink_options.hpp"
+
+#include "formats/link_log.hpp"
+
+namespace bytelane::cli {
+
+std::vector<Option> gpu_options() {
+  return {{"--gpu", "GPUS", "Only these, numbered as by nvidia-smi: 0,2-3"},
+          {"--source", "SOURCE", "nvml, nvml-bytes, gpm or dcgm; default: the first that works"},
+          {"--link-speed", "GB/s", "One link's speed each way, where the source has none: 25"},
+          {"--links", "N", "Active links on each GPU, where the source does not say"},
+          {"--low-threshold", "SHARE", "A link that stays under this is underused (0.1)"}};
+}
+
+LinkAssumptions link_assumptions_of(const Arguments& arguments) {
+  const LinkAssumptions assumptions{
+      .wire_bytes_per_second = arguments.bytes_per_second("--link-speed"),
+      .links = arguments.integer("--links", 1)};
+  if (assumptions.links > most_links_per_gpu) {
+    throw bad_input("--links is for one GPU, so at most {}", most_links_per_gpu);
+  }
+  return assumptions;
+}
+
+GpuRequest gpu_request_of(const Arguments& arguments, const Environment& environment,
+                          Nanoseconds interval) {
+  GpuRequest request{.library = environment.nvml_library,
+                     .gpus = arguments.number_list("--gpu"),
+                     .links = link_assumptions_of(arguments),
+                     .interval = interval};
+  if (const auto source =
+          arguments.choice("--source", {link_source_names.begin(), link_source_names.end()})) {
+    request.source = static_cast<LinkSource>(*source);
+  }
+  return request;
+}
+
+}  // namespace bytelane::cli

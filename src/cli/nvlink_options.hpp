@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "gpu/gpu_set.hpp"
+
+namespace bytelane::cli {
+
+// Which GPUs to read, and how.
+[[nodiscard]] std::vector<Option> gpu_options();
+[[nodiscard]] LinkAssumptions link_assumptions_of(const Arguments& arguments);
+[[nodiscard]] GpuRequest gpu_request_of(const Arguments& arguments, const Environment& environment,
+                                        Nanoseconds interval);
+
+}  // namespace bytelane::cli

@@ -1,0 +1,74 @@
+#include "formats/pasted_text.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace bytelane {
+namespace {
+
+bool is_elision(std::string_view line) {
+  if (line.size() > 2 && line.starts_with('[') && line.ends_with(']')) {
+    line = line.substr(1, line.size() - 2);
+  }
+  return line == "…" || line == "……" ||
+         (line.size() >= 3 && line.find_first_not_of(". ") == std::string_view::npos);
+}
+
+bool ends_prompt(std::string_view word) {
+  return word.ends_with('$') || word.ends_with('#') || word.ends_with('%') || word.ends_with('>') ||
+         word == "❯" || word == "➜";
+}
+
+// "user@host:~$ sudo nvidia-smi ...", the command alone, or a prompt with nothing typed.
+bool is_prompt(std::string_view line, const std::vector<std::string_view>& programs) {
+  const auto all = words(line.substr(0, 400));
+  const auto names_program = [&](std::string_view word) {
+    return std::ranges::count(programs, word.substr(word.find_last_of("/$#>") + 1)) > 0;
+  };
+  if (names_program(all.front()) || all.front() == "sudo") return true;
+  const auto head = all.begin() + std::min<std::ptrdiff_t>(std::ssize(all), 4);
+  const auto prompt = std::find_if(all.begin(), head, ends_prompt);
+  if (prompt == head) return false;
+  // A lone "#" also starts a comment or a heading.
+  const bool is_certain = *prompt != "#" || prompt != all.begin() || all.size() == 1;
+  return is_certain || names_program(prompt[1]);
+}
+
+}  // namespace
+
+Error PastedLine::refusal(std::string_view problem, std::string fix) const {
+  constexpr std::size_t most_shown = 80;
+  return {ErrorKind::bad_input,
+          fmt::format("{}:{}: {}: '{}{}'", file, number, problem, text.substr(0, most_shown),
+                      text.size() > most_shown ? "..." : ""),
+          std::move(fix)};
+}
+
+std::vector<PastedLine> pasted_lines(std::string_view file, std::string_view text,
+                                     const std::vector<std::string_view>& programs) {
+  std::vector<PastedLine> lines;
+  const auto all = split(text, contains(text, "\n") ? '\n' : '\r');
+  bool in_gap = false;
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    std::string_view line = trim(all[at]);
+    const bool ends_in_word = !line.empty() && all[at].back() == line.back();
+    if (line.starts_with("^C")) line = trim(line.substr(2));
+    if (line.ends_with("^C")) line = trim(line.substr(0, line.size() - 2));
+    if (line.empty() || line.starts_with("```") || is_prompt(line, programs)) continue;
+    if (is_elision(line)) {
+      in_gap = true;
+      if (!lines.empty()) lines.back().precedes_gap = true;
+      continue;
+    }
+    lines.push_back({.file = file,
+                     .number = at + 1,
+                     .text = line,
+                     .may_be_cut = at + 1 == all.size() && ends_in_word,
+                     .follows_gap = std::exchange(in_gap, false)});
+  }
+  if (!lines.empty()) lines.back().is_last = true;
+  return lines;
+}
+
+}  // namespace bytelane

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/errors.hpp"
+
+namespace bytelane {
+
+// A line of another program's output, as a user saved or pasted it.
+struct PastedLine {
+  std::string_view file;
+  std::size_t number = 0;
+  std::string_view text;    // trimmed
+  bool may_be_cut = false;  // it is the last, and nothing shows that its last word is whole
+  bool is_last = false;
+  bool follows_gap = false;  // "..." stands before it
+  bool precedes_gap = false;
+
+  // "FILE:12: what is wrong: 'the line'"
+  [[nodiscard]] Error refusal(std::string_view problem, std::string fix = {}) const;
+};
+
+// Leaves out blank lines, "...", Markdown fences, and shell prompts that run one of `programs`.
+// The lines point into `file` and `text`.
+[[nodiscard]] std::vector<PastedLine> pasted_lines(std::string_view file, std::string_view text,
+                                                   const std::vector<std::string_view>& programs);
+
+}  // namespace bytelane

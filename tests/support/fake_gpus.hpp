@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fmt/format.h>
+#include "support/outcome.hpp"
+
+namespace bytelane::test {
+
+// Commands on the fake kernel and the scripted NVML, which follows the kernel's clock.
+class OnFakeGpus : public OnFakeKernel {
+ public:
+  OnFakeGpus();
+  ~OnFakeGpus() override;
+  OnFakeGpus(const OnFakeGpus&) = delete;
+  OnFakeGpus& operator=(const OnFakeGpus&) = delete;
+
+  // `extra` is the rest of the script's JSON: R"("mig": [0])".
+  static void play(const std::string& machine, const std::string& extra = {});
+
+ private:
+  std::string old_path_;
+};
+
+// A null link asks for the GPU's total.
+[[nodiscard]] Json link_row(const Json& frame, int gpu, const Json& link = {});
+[[nodiscard]] std::vector<Json> findings_with(const Json& frame, const std::string& code);
+// Shell lines after which the built program loads the scripted NVML.
+[[nodiscard]] std::string with_fake_nvml(const std::string& script);
+
+}  // namespace bytelane::test
