@@ -7,6 +7,7 @@
 #include "collect/counter_set.hpp"
 #include "diagnose/nvlink_report.hpp"
 #include "events/dram_plan.hpp"
+#include "events/missing_controllers.hpp"
 #include "events/missing_hardware.hpp"
 #include "events/tables.hpp"
 #include "events/target.hpp"
@@ -71,7 +72,7 @@ class Doctor {
     }
     if (report.blockers.empty()) {
       add_once(report.limits, refusal);
-      describe_controllers(report, plan);
+      add_controller_details(report, plan);
     }
   }
 
@@ -129,12 +130,8 @@ class Doctor {
     }
   }
 
-  void describe_controllers(SourceReport& report, const Plan& plan) const {
-    const ControllerTable& table = *controller_table_for(machine_->cpu());
-    const auto channels = std::ranges::count_if(
-        plan.dram, [](const DramRowPlan& row) { return row.place.channel.has_value(); });
-    report.detail = fmt::format("{}: {} channels, {} rank events (table checked: {})", table.name,
-                                channels, table.ranks ? "with" : "no", table.checked);
+  void add_controller_details(SourceReport& report, const Plan& plan) const {
+    report.detail = describe_controllers(*machine_, plan);
     if (const auto reason = shortage(dram_plan(DramDetail::rank).counters.size())) {
       report.limits.push_back({"with --by rank, " + reason->cause, reason->fix});
     }

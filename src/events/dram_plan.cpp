@@ -3,7 +3,7 @@
 #include <map>
 #include <numeric>
 
-#include "events/missing_hardware.hpp"
+#include "events/missing_controllers.hpp"
 #include "events/tables.hpp"
 
 namespace bytelane {
@@ -168,6 +168,14 @@ void try_add_dram_rows(Plan& plan, const Machine& machine, const DramRequest& re
   } catch (const Error& error) {  // thrown before the first counter is added
     plan.dram = {{.unavailable = Reason{error.what(), error.fix()}}};
   }
+}
+
+std::string describe_controllers(const Machine& machine, const Plan& plan) {
+  const ControllerTable& table = *controller_table_for(machine.cpu());
+  const auto channels = std::ranges::count_if(
+      plan.dram, [](const DramRowPlan& row) { return row.place.channel.has_value(); });
+  return fmt::format("{}: {} channels, {} rank events (table checked: {})", table.name, channels,
+                     table.ranks ? "with" : "no", table.checked);
 }
 
 }  // namespace bytelane

@@ -22,4 +22,7 @@ void add_dram_rows(Plan& plan, const Machine& machine, const DramRequest& reques
 // For those to whom DRAM is one source of several: unreadable files cost only its rows.
 void try_add_dram_rows(Plan& plan, const Machine& machine, const DramRequest& request = {});
 
+// One line on the controllers that a plan counts.
+[[nodiscard]] std::string describe_controllers(const Machine& machine, const Plan& plan);
+
 }  // namespace bytelane

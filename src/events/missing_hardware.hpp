@@ -9,7 +9,5 @@
 namespace bytelane {
 
 [[nodiscard]] std::vector<Reason> why_no_core_pmu(const Machine& machine);
-// Also not empty where the PMUs exist but no table says how to read them.
-[[nodiscard]] std::vector<Reason> why_no_memory_controllers(const Machine& machine);
 
 }  // namespace bytelane

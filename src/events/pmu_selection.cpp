@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "events/missing_controllers.hpp"
 #include "events/missing_hardware.hpp"
 #include "events/tables.hpp"
 
