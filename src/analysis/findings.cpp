@@ -11,8 +11,6 @@ bool any_implausible(const Window& window, const std::vector<std::size_t>& count
   });
 }
 
-bool is_channel(const DramPlace& place) { return place.channel && !place.rank; }
-
 }  // namespace
 
 std::vector<Finding> implausible_counters(const Plan& plan, const Window& window) {
@@ -21,8 +19,9 @@ std::vector<Finding> implausible_counters(const Plan& plan, const Window& window
     if (any_implausible(window, row.counters)) names.push_back(row.name);
   }
   for (const auto& row : plan.dram) {
-    if (is_channel(row.place) &&
-        (any_implausible(window, row.reads) || any_implausible(window, row.writes))) {
+    const bool has_own_counters =
+        row.place.is_channel() || plan.dram.size() == 1 || (row.place.group && row.less.empty());
+    if (has_own_counters && any_implausible(window, row.traffic())) {
       names.push_back(describe(row.place));
     }
   }
@@ -47,7 +46,8 @@ std::vector<Finding> gaps(const Frame& frame) {
   };
   for (const auto& row : frame.events) add(row.reading.missing, row.name);
   for (const auto& row : frame.dram) {
-    if (is_channel(row.place) || frame.dram.size() == 1) {
+    const bool is_estimate = row.total.value && row.total.method == Method::estimated;
+    if (row.place.is_channel() || row.place.group || (frame.dram.size() == 1 && !is_estimate)) {
       add(row.total.missing, describe(row.place));
     }
   }
@@ -76,6 +76,28 @@ std::vector<Finding> gaps(const Frame& frame) {
                                   "missing, ask for fewer events"});
   }
   return findings;
+}
+
+std::vector<Finding> limit_notes(const Plan& plan, const Frame& frame) {
+  if (frame.dram.empty()) return {};
+  const DramRow& total = frame.dram.front();
+  std::vector<Finding> notes;
+  if (total.total.value && total.in_bytes && !total.limit()) {
+    const Reason reason = plan.dram_limits.why_no_peak.value_or(Reason{});
+    notes.push_back({"no_limit", Severity::note, "DRAM",
+                     "its limit is unknown, so there is no percentage" +
+                         (reason.cause.empty() ? "" : ": " + reason.cause),
+                     "measure one with 'bytelane bench --save', or " +
+                         (reason.fix.empty() ? "give --peak" : reason.fix)});
+  }
+  const bool counts_a_command =
+      !frame.events.empty() && frame.events.front().scope == Scope::command;
+  if (counts_a_command && !total.share_of(total.limit())) {
+    notes.push_back({"try_pressure", Severity::note, "DRAM",
+                     "these counters cannot tell whether memory limits the program",
+                     "an experiment can: bytelane pressure -- COMMAND"});
+  }
+  return notes;
 }
 
 std::string name_some(const std::vector<std::string>& names) {

@@ -11,6 +11,9 @@ namespace bytelane {
 [[nodiscard]] std::vector<Finding> implausible_counters(const Plan& plan, const Window& window);
 // A note for each distinct reason that rows of the frame are missing, with its fix.
 [[nodiscard]] std::vector<Finding> gaps(const Frame& frame);
+// Where DRAM traffic cannot be set against a limit, what would help.
+[[nodiscard]] std::vector<Finding> limit_notes(const Plan& plan, const Frame& frame);
+
 // "a, b, c and 9 more"
 [[nodiscard]] std::string name_some(const std::vector<std::string>& names);
 

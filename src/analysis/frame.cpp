@@ -66,24 +66,6 @@ std::optional<Ratio> ratio_of(const Plan& plan, const RatioPlan& planned,
   return ratio;
 }
 
-DramRow dram_row(const Plan& plan, const Window& window, const DramRowPlan& planned) {
-  std::vector<std::size_t> both = planned.reads;
-  both.insert(both.end(), planned.writes.begin(), planned.writes.end());
-  DramRow row{.place = planned.place,
-              .read = sum_counters(plan, window, planned.reads),
-              .write = sum_counters(plan, window, planned.writes),
-              .total = sum_counters(plan, window, both)};
-  if (!row.read.value || !row.write.value) row.total.value = row.total.per_second = std::nullopt;
-  if (planned.unavailable) row.total.missing = planned.unavailable;
-  if (planned.partial && row.total.value) row.total.partial = true;
-  if (row.total.value > 0) {
-    row.status = Status::ok;
-  } else if (row.total.value && !row.total.partial) {
-    row.status = Status::idle;
-  }
-  return row;
-}
-
 }  // namespace
 
 Frame interval_frame(const Plan& plan, const Window& window, double end_seconds) {
@@ -94,7 +76,7 @@ Frame interval_frame(const Plan& plan, const Window& window, double end_seconds)
   for (const auto& ratio : plan.ratios) {
     frame.events[ratio.numerator].ratio = ratio_of(plan, ratio, frame.events);
   }
-  for (const auto& row : plan.dram) frame.dram.push_back(dram_row(plan, window, row));
+  frame.dram = dram_rows(plan, window);
   frame.nvlink = link_rows(plan.nvlink, window.gpus, plan.thresholds);
   frame.findings = implausible_counters(plan, window);
   return frame;
@@ -119,15 +101,6 @@ Frame summary_frame(const Plan& plan, const std::vector<Window>& runs) {
   for (auto& finding : gaps(frame)) frame.findings.push_back(std::move(finding));
   frame.findings.insert(frame.findings.end(), plan.findings.begin(), plan.findings.end());
   return frame;
-}
-
-std::string describe(const DramPlace& place) {
-  if (!place.socket) return "DRAM";
-  std::string text = fmt::format("socket {}", *place.socket);
-  if (place.channel) text += " " + *place.channel;
-  if (place.rank) text += fmt::format(" rank {}", *place.rank);
-  if (place.bank) text += fmt::format(" bank {}", *place.bank);
-  return text;
 }
 
 }  // namespace bytelane

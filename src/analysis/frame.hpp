@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/dram_rows.hpp"
 #include "analysis/link_rows.hpp"
 #include "analysis/plan.hpp"
 #include "analysis/reading.hpp"
@@ -37,15 +38,6 @@ struct EventRow {
   std::optional<double> spread;  // over repeated runs
 };
 
-// Values are bytes.
-struct DramRow {
-  DramPlace place;
-  Reading read;
-  Reading write;
-  Reading total;
-  Status status = Status::unknown;
-};
-
 // The rows of one interval, or of a whole run.
 struct Frame {
   bool is_summary = false;
@@ -62,8 +54,5 @@ struct Frame {
 [[nodiscard]] Frame interval_frame(const Plan& plan, const Window& window, double end_seconds);
 // The mean of the runs, of which there is at least one.
 [[nodiscard]] Frame summary_frame(const Plan& plan, const std::vector<Window>& runs);
-
-// "socket 1 uncore_imc_0 rank 4"
-[[nodiscard]] std::string describe(const DramPlace& place);
 
 }  // namespace bytelane

@@ -38,7 +38,7 @@ std::vector<Finding> link_notes(const NvlinkPlan& plan, const std::vector<LinkRo
            "collect DCGM's fields 1011 and 1012 (DCGM_FI_PROF_NVLINK_TX_BYTES and _RX_BYTES)");
     } else if (!row.payload.tx.is_known() && !row.payload.rx.is_known()) {
       note("wire_only", "raw counters include packet headers, so the payload is unknown",
-           "add snapshots of nvidia-smi nvlink -gt d");
+           "for the payload, use nvidia-smi nvlink -gt d");
     }
     if (!row.limit_bytes_per_second && plan.clock != LinkClock::bytes_only) {
       note("no_limit", "the links' number or speed is unknown, so there is no percentage or HIGH",

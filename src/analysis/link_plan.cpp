@@ -54,8 +54,13 @@ void assume_links(GpuPlan& gpu, const LinkAssumptions& assumptions) {
     for (int index = 0; active_links(gpu) < *assumptions.links; ++index) link_at(gpu, index);
     gpu.lists_all_links = true;
   }
+  // An inactive link reports no speed, and will have its siblings' if it comes up.
+  auto speed = assumptions.wire_bytes_per_second;
+  for (const LinkPlan& link : gpu.links) {
+    if (link.wire_bytes_per_second) speed = link.wire_bytes_per_second;
+  }
   for (LinkPlan& link : gpu.links) {
-    if (!link.wire_bytes_per_second) link.wire_bytes_per_second = assumptions.wire_bytes_per_second;
+    if (!link.wire_bytes_per_second) link.wire_bytes_per_second = speed;
   }
 }
 

@@ -67,9 +67,7 @@ LinkRow row_of(LinkRow row, const LinkTally& tally, LinkClock clock, const Thres
   row.wire = {traffic_of(tally.wire.tx, clock), traffic_of(tally.wire.rx, clock)};
   row.two_way = traffic_of(tally.two_way, clock);
   row.limit_bytes_per_second = limit_of(tally);
-  // Time spent down is known to have carried nothing, which is no measurement of the rest.
-  if (tally.payload.tx.capacity_bytes == 0) row.payload.tx = {};
-  if (tally.payload.rx.capacity_bytes == 0) row.payload.rx = {};
+
   row.missing = tally.missing;
   row.partial = row.is_measured() && !row.missing.empty();
   if (!row.wire.tx.utilization && !row.wire.rx.utilization && row.payload_utilization()) {
@@ -77,7 +75,7 @@ LinkRow row_of(LinkRow row, const LinkTally& tally, LinkClock clock, const Thres
     row.wire.rx.utilization = estimated_wire_share(row.payload.rx.utilization);
     row.wire_is_estimated = true;
   }
-  row.status = status_of(row, thresholds);
+  row.status = tally.ends_down ? Status::down : status_of(row, thresholds);
   return row;
 }
 

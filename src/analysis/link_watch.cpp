@@ -79,6 +79,9 @@ void LinkWatch::watch_health(const Span& span, const GpuWindow& window,
   }
   lost_.add(span,
             window.lost.empty() ? std::map<int, double>{} : std::map{std::pair{whole_gpu, 0.0}});
+  const bool is_silent = !rows[0].is_measured() && rows[0].status != Status::down &&
+                         !gpu_.unavailable && window.lost.empty() && implausible.empty();
+  unmeasured_.add(span, is_silent ? std::map{std::pair{whole_gpu, 0.0}} : std::map<int, double>{});
   down_.add(span, down);
   errors_.add(span, errors);
   implausible_.add(span, implausible);
@@ -116,7 +119,8 @@ void LinkWatch::watch_traffic(const Span& span, std::span<const LinkRow> rows) {
     const LinkRow& row = judged[at];
     if (!is_readable(row)) continue;
     const int member = row.link.value_or(whole_gpu);
-    if (row.status == Status::high) saturated[member] = utilization_of(row).value_or(0);
+    if (row.status == Status::high)
+      saturated[member] = std::max(row.payload_utilization(), row.wire_utilization()).value_or(0);
 
     const bool may_be_behind = busier_amount(row) < far_under * busiest;
     if (const auto share = may_be_behind ? share_of_siblings(at, judged, true) : std::nullopt) {
@@ -185,9 +189,11 @@ std::vector<Finding> LinkWatch::findings(const GpuWindow& run, bool is_timed) co
          "a driver reload or a GPU reset restarts the counters; for saved output, check the order "
          "of the files and --interval",
          plain("a counter went backwards or exceeded the wire's rate, and was left out"));
+  report(unmeasured_, "source_silent", Severity::warning,
+         "check that DCGM or the driver still answers", plain("the source gave no figures"));
   report(saturated_, "link_saturated", Severity::warning,
          "the links limit the job then: overlap communication with compute, or send less",
-         with_highest("above the threshold, with up to {} in the busier direction"));
+         with_highest("above the threshold, with up to {} of the wire in use"));
   report(behind_its_bond_, "link_underused", Severity::warning,
          "traffic is normally spread evenly over the links to one peer; check this one's errors "
          "and, with --topology, its speed and peer",

@@ -36,6 +36,7 @@ class LinkWatch {
   EpisodeLog errors_;
   EpisodeLog implausible_;
   EpisodeLog saturated_;
+  EpisodeLog unmeasured_{persistent_intervals};
   EpisodeLog behind_its_bond_{persistent_intervals};
   EpisodeLog behind_other_peers_{persistent_intervals};
   EpisodeLog under_threshold_{persistent_intervals};

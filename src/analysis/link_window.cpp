@@ -114,11 +114,8 @@ bool has_traffic_figures(const LinkTally& tally) {
           tally.payload.rx.seconds == 0);
 }
 
-// An inactive link moves nothing and could move nothing.
-LinkTally down_tally(double seconds, bool was_active) {
-  const Flow nothing{.seconds = seconds};
-  return {.payload = {nothing, nothing},
-          .missing = was_active ? "the link went down during an interval" : ""};
+LinkTally down_tally(bool was_active) {
+  return {.ends_down = true, .missing = was_active ? "the link went down during an interval" : ""};
 }
 
 // Rates add up, though each link has its own time.
@@ -138,12 +135,14 @@ Flow sum_of(const std::vector<const Flow*>& flows) {
   return {bytes, seconds, limit * seconds};
 }
 
-LinkTally total_of(const GpuPlan& gpu, const std::vector<LinkTally>& links, double seconds) {
+LinkTally total_of(const GpuPlan& gpu, const std::vector<LinkTally>& links) {
   std::vector<const LinkTally*> up;
   for (const LinkTally& link : links) {
     if (!link.always_down) up.push_back(&link);
   }
-  if (up.empty()) return down_tally(seconds, false);
+  if (up.empty())
+    return down_tally(
+        std::ranges::any_of(links, [](const LinkTally& link) { return !link.missing.empty(); }));
   const auto sum = [&](auto flow_of) {
     std::vector<const Flow*> flows(up.size());
     std::ranges::transform(up, flows.begin(), flow_of);
@@ -155,8 +154,14 @@ LinkTally total_of(const GpuPlan& gpu, const std::vector<LinkTally>& links, doub
                            sum([](const LinkTally* link) { return &link->wire.rx; })},
                   .two_way = sum([](const LinkTally* link) { return &link->two_way; }),
                   .always_down = false};
+  for (const LinkTally& link : links) {
+    if (total.missing.empty()) total.missing = link.missing;
+  }
+  total.measured_share =
+      static_cast<double>(std::ranges::count_if(
+          up, [](const LinkTally* link) { return has_traffic_figures(*link); })) /
+      static_cast<double>(up.size());
   for (const LinkTally* link : up) {
-    if (total.missing.empty()) total.missing = link->missing;
     if (link->missing.empty() && !TallyBuilder::is_whole(link->wire)) total.wire = {};
   }
   if (total.missing.empty() && !gpu.lists_all_links) total.missing = "some links are not listed";
@@ -180,18 +185,19 @@ std::string why_missing(const GpuPlan& gpu, const GpuSample& before, const GpuSa
   return before.problem.empty() ? "the source gave no value" : before.problem;
 }
 
-void add(Flow& total, const Flow& next) {
-  total.bytes += next.bytes;
-  total.seconds += next.seconds;
-  total.capacity_bytes += next.capacity_bytes;
-}
-
 void add(LinkTally& total, const LinkTally& next) {
-  add(total.payload.tx, next.payload.tx);
-  add(total.payload.rx, next.payload.rx);
-  add(total.wire.tx, next.wire.tx);
-  add(total.wire.rx, next.wire.rx);
-  add(total.two_way, next.two_way);
+  // An interval weighs in the mean by the share of the links that were measured in it.
+  const auto add_flow = [&](Flow& sum, const Flow& flow) {
+    sum.bytes += flow.bytes;
+    sum.seconds += flow.seconds * next.measured_share;
+    sum.capacity_bytes += flow.capacity_bytes;
+  };
+  add_flow(total.payload.tx, next.payload.tx);
+  add_flow(total.payload.rx, next.payload.rx);
+  add_flow(total.wire.tx, next.wire.tx);
+  add_flow(total.wire.rx, next.wire.rx);
+  add_flow(total.two_way, next.two_way);
+  total.ends_down = next.ends_down;
   std::ranges::transform(total.errors, next.errors, total.errors.begin(), std::plus{});
   total.counts_errors = total.counts_errors || next.counts_errors;
   total.always_down = total.always_down && next.always_down;
@@ -206,10 +212,10 @@ GpuWindow gpu_window(const GpuPlan& gpu, LinkClock clock, const GpuSample& befor
   const auto tally_between = [&](const Ceilings& ceilings, const LinkSample& earlier,
                                  const LinkSample& later, const char* usual_gap) {
     LinkTally tally = later.inactive
-                          ? down_tally(seconds, !earlier.inactive)
+                          ? down_tally(!earlier.inactive)
                           : TallyBuilder(ceilings, clock, seconds).between(earlier, later);
     count_errors(tally, earlier, later);
-    if (tally.missing.empty() && !has_traffic_figures(tally)) {
+    if (!later.inactive && tally.missing.empty() && !has_traffic_figures(tally)) {
       tally.missing = usual_gap != nullptr ? usual_gap : why_missing(gpu, before, after);
     }
     return tally;
@@ -231,7 +237,7 @@ GpuWindow gpu_window(const GpuPlan& gpu, LinkClock clock, const GpuSample& befor
         tally_between(ceilings_of(gpu, window.links), before.total.value_or(LinkSample{}),
                       after.total.value_or(LinkSample{}), nullptr);
   } else {
-    window.total = total_of(gpu, window.links, seconds);
+    window.total = total_of(gpu, window.links);
   }
   return window;
 }

@@ -23,6 +23,8 @@ struct LinkTally {
   ByLinkError<double> errors{};
   bool counts_errors = false;
   bool always_down = true;
+  bool ends_down = false;
+  double measured_share = 1;  // of a total's active links
   bool implausible = false;
   std::string missing;  // why some or all of the traffic is not in the flows
 };

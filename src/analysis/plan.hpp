@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/dram_plan_types.hpp"
 #include "analysis/link_plan.hpp"
 #include "analysis/status.hpp"
 #include "base/errors.hpp"
@@ -16,7 +17,7 @@ namespace bytelane {
 enum class Scope : std::uint8_t { command, cgroup, cpus, socket, machine, gpu };
 
 // What a counter is attached to.
-enum class Subject : std::uint8_t { threads, cgroup, cpu };
+enum class Subject : std::uint8_t { threads, cgroup, cpu, file };  // a file's path is the name
 
 struct Counter {
   std::string name;
@@ -55,23 +56,6 @@ struct EventRowPlan {
   std::optional<Reason> unavailable;
 };
 
-// An empty field stands for all.
-struct DramPlace {
-  std::optional<int> socket;
-  std::optional<std::string> channel;
-  std::optional<int> rank;
-  std::optional<int> bank;
-  bool operator==(const DramPlace&) const = default;
-};
-
-struct DramRowPlan {
-  DramPlace place;
-  std::vector<std::size_t> reads;
-  std::vector<std::size_t> writes;
-  bool partial = false;  // a total over some of the ranks
-  std::optional<Reason> unavailable;
-};
-
 enum class Severity : std::uint8_t { note, warning, error };
 
 struct Finding {
@@ -92,6 +76,8 @@ struct Plan {
   std::vector<EventRowPlan> events;
   std::vector<RatioPlan> ratios;
   std::vector<DramRowPlan> dram;  // a total stands before the rows it sums
+  DramSourceFacts dram_source;
+  DramLimits dram_limits;
   NvlinkPlan nvlink;
   Thresholds thresholds;
   std::vector<Finding> findings;  // known before anything is counted

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/findings.hpp"
 #include "analysis/link_notes.hpp"
 
 namespace bytelane {
@@ -24,7 +25,9 @@ Timeline::Timeline(const Plan& plan) : plan_(&plan) {
 Frame Timeline::interval(const Window& window, double end_seconds) {
   Frame frame = interval_frame(*plan_, window, end_seconds);
   // The moment between the last tick and a command's exit is too short to have a rate of its own.
-  const bool is_stub = window.seconds < 0.1 * std::exchange(previous_seconds_, window.seconds);
+  const bool is_stub =
+      window.seconds < std::min(0.1, 0.1 * std::exchange(previous_seconds_, window.seconds));
+  if (!is_stub) dram_.add({end_seconds - window.seconds, end_seconds}, frame.dram);
   std::span<const LinkRow> rows = frame.nvlink;
   for (std::size_t gpu = 0; gpu < window.gpus.size(); ++gpu) {
     const std::size_t count = 1 + window.gpus[gpu].links.size();
@@ -51,7 +54,7 @@ Frame Timeline::summary(const std::vector<Window>& runs) const {
       traffics.at(at)->peak_bytes_per_second = link_rates_[row].at(at).quantile(1);
     }
   }
-  std::vector<Finding> findings;
+  std::vector<Finding> findings = dram_.findings(*plan_, frame.dram, frame.seconds);
   for (std::size_t gpu = 0; gpu < runs.back().gpus.size(); ++gpu) {
     std::ranges::move(gpus_[gpu].findings(runs.back().gpus[gpu], frame.is_timed),
                       std::back_inserter(findings));
@@ -61,6 +64,13 @@ Frame Timeline::summary(const std::vector<Window>& runs) const {
   });
   std::ranges::move(link_notes(plan_->nvlink, frame.nvlink), std::back_inserter(findings));
   std::ranges::move(frame.findings, std::back_inserter(findings));
+  std::ranges::move(limit_notes(*plan_, frame), std::back_inserter(findings));
+  // Bandwidth that was given away matters once the rest runs out.
+  const bool saturated = std::ranges::count(findings, "dram_saturated", &Finding::code) > 0;
+  for (Finding& finding : findings) {
+    if (saturated && finding.code == "channels_unpopulated") finding.severity = Severity::warning;
+  }
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
   frame.findings = std::move(findings);
   return frame;
 }

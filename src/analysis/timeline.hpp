@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "analysis/dram_watch.hpp"
 #include "analysis/frame.hpp"
 #include "analysis/link_watch.hpp"
 #include "base/histogram.hpp"
@@ -23,6 +24,7 @@ class Timeline {
   using LinkRates = std::array<Histogram, 5>;
 
   const Plan* plan_;
+  DramWatch dram_;
   std::vector<LinkWatch> gpus_;
   std::vector<LinkRates> link_rates_;  // one for each row
   double previous_seconds_ = 0;

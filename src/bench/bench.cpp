@@ -29,7 +29,7 @@ Plan channel_plan(const Machine& machine) {
 
 std::optional<double> dram_bytes(const Plan& plan, const Window& window) {
   const Reading total = interval_frame(plan, window, 0).dram.front().total;
-  return total.partial ? std::nullopt : total.value;
+  return total.partial || !plan.dram_source.in_bytes ? std::nullopt : total.value;
 }
 
 }  // namespace

@@ -41,8 +41,10 @@ Trials run_trials(Kernel& kernel, const Machine& machine, Plan plan, const Load&
 Series series_of(const Trials& trials, std::span<const std::size_t> counters) {
   if (counters.empty()) return {.missing = first_unavailable_row(trials.plan)};
   Series series;
+  const bool in_bytes = !trials.plan.dram.empty() && trials.plan.dram_source.in_bytes;
   for (const std::size_t& index : counters) {
     const Counter& counter = trials.plan.counters[index];
+    const double unit = in_bytes ? 64 : counter.scale;  // DRAM's counts come in all sizes
     if (counter.refused) return {.missing = counter.refused};
     for (std::size_t trial = 0; trial < trials.loaded.size(); ++trial) {
       const Reading loaded = sum_counters(trials.plan, trials.loaded[trial], {&index, 1});
@@ -55,8 +57,8 @@ Series series_of(const Trials& trials, std::span<const std::size_t> counters) {
           counter.subject == Subject::threads
               ? *quiet.value
               : *quiet.per_second * trials.loaded[trial].tallies[index].enabled_ns / 1e9;
-      series.net[trial] += (*loaded.value - background) / counter.scale;
-      series.background[trial] += background / counter.scale;
+      series.net[trial] += (*loaded.value - background) / unit;
+      series.background[trial] += background / unit;
       series.running_fraction =
           std::min(series.running_fraction, loaded.running_fraction.value_or(0));
     }

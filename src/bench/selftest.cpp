@@ -7,8 +7,8 @@
 #include "bench/cache_flush.hpp"
 #include "bench/net_count.hpp"
 #include "bench/pointer_chain.hpp"
+#include "events/controller_table.hpp"
 #include "events/dram_plan.hpp"
-#include "events/tables.hpp"
 #include "events/target.hpp"
 #include "system/affinity.hpp"
 
@@ -115,15 +115,19 @@ class Selftest {
     for (const auto& request : batches) {
       Plan plan;
       add_dram_rows(plan, machine(), request);
+      if (!plan.dram_source.in_bytes) {
+        check.count.missing = {"the size of this controller's transactions is unknown"};
+        return check;
+      }
       const Trials trials = run_trials(*kernel_, machine(), std::move(plan), dram_reads());
       if (trials.loaded.empty()) {
-        return concluded(std::move(check), series_of(trials, trials.plan.dram.front().reads));
+        return concluded(std::move(check), series_of(trials, trials.plan.dram.front().traffic()));
       }
       for (const auto& row : trials.plan.dram) {
         const bool is_leaf = request.detail == DramDetail::rank ? row.place.rank.has_value()
                                                                 : row.place.channel.has_value();
         if (!is_leaf) continue;
-        const Series part = series_of(trials, row.reads);
+        const Series part = series_of(trials, row.reads.empty() ? row.unsplit : row.reads);
         check.parts.push_back({row.place, summarise(part)});
         if (part.missing) {
           left_out = part.missing;

@@ -1,17 +1,28 @@
 #include "diagnose/doctor.hpp"
 
+#include <filesystem>
+#include "cli/dram_options.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
+#include "diagnose/bundle.hpp"
+#include "diagnose/machine_memory.hpp"
+#include "formats/tar.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane::cli {
 namespace {
 
 int run_doctor(const Arguments& arguments, const Environment& environment) {
+  arguments.forbid_together("--bundle", "--dimms");
   const Machine machine = machine_of(arguments, environment);
+  DoctorReport report = diagnose(*environment.kernel, machine, environment.nvml_library);
+  const auto dimms = arguments.text("--dimms");
+  report.memory = dimms ? read_memory_layout(*dimms, nullptr) : read_memory_layout(machine);
+  report.memory_is_from_file = dimms.has_value();
   Output output(arguments, environment);
-  output.finish(
-      render(output.style(), diagnose(*environment.kernel, machine, environment.nvml_library)));
+  if (const auto path = arguments.text("--bundle"))
+    replace_file(std::filesystem::absolute(*path), tar_archive(bundle_files(machine)));
+  output.finish(render(output.style(), report));
   return exit_status::done;
 }
 
@@ -21,7 +32,11 @@ Command doctor_command() {
   return {.name = "doctor",
           .summary = "Say what can be measured here, what blocks the rest, and the fix",
           .example = "bytelane doctor",
-          .option_sets = {{sysroot_option()}, output_options()},
+          .option_sets = {{dimms_option(),
+                           {"--bundle", "FILE.tar",
+                            "Also save what --sysroot needs, without identifiers"},
+                           sysroot_option()},
+                          output_options()},
           .run = run_doctor};
 }
 

@@ -23,7 +23,11 @@ int FramePrinter::print_summary(const Frame& frame) {
   const bool fails = std::ranges::any_of(frame.findings, [&](const Finding& finding) {
     return failing_severity_ && finding.severity >= *failing_severity_;
   });
-  return fails ? exit_status::check_failed : exit_status::done;
+  if (fails) return exit_status::check_failed;
+  const bool has_only_links = frame.events.empty() && frame.dram.empty();
+  return has_only_links && std::ranges::none_of(frame.nvlink, &LinkRow::is_measured)
+             ? exit_status::nothing_measurable
+             : exit_status::done;
 }
 
 }  // namespace bytelane::cli

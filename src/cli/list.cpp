@@ -1,12 +1,25 @@
+#include "cli/dram_options.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
 #include "diagnose/event_list.hpp"
+#include "views/memory_view.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane::cli {
 namespace {
 
+int list_controllers(const Arguments& arguments, const Environment& environment) {
+  auto tables = controller_tables_of(arguments);
+  tables.insert(tables.end(), controller_tables().begin(), controller_tables().end());
+  tables.insert(tables.end(), fallback_tables().begin(), fallback_tables().end());
+  Output output(arguments, environment);
+  output.finish(render(output.style(), tables));
+  return exit_status::done;
+}
+
 int run_list(const Arguments& arguments, const Environment& environment) {
+  arguments.forbid_together("--controllers", "pattern");
+  if (arguments.has("--controllers")) return list_controllers(arguments, environment);
   const Machine machine = machine_of(arguments, environment);
   const Resolver resolver = resolver_of(arguments, machine);
   Output output(arguments, environment);
@@ -24,6 +37,8 @@ Command list_command() {
           .example = "bytelane list 'unc_m_rd_cas_rank*.allbanks'",
           .option_sets = {{{"pattern", "TEXT",
                             "Part of a name or PMU, a glob, or hw, sw, cache or pmu"},
+                           {"--controllers", "", "List the memory controllers that bytelane knows"},
+                           controller_file_option(),
                            event_file_option(),
                            sysroot_option()},
                           output_options()},

@@ -56,10 +56,17 @@ class Runner {
     if (!command_->empty()) child.emplace(*command_, signals_);
     CounterSet counters = open_counters(child);
     if (measurement_->gpus != nullptr) counters.watch(*measurement_->gpus);
-    if (!counters.counts_anything() && !(child && measurement_->runs_command_unmeasured)) {
+    const bool has_health =
+        measurement_->watches_link_health &&
+        std::ranges::any_of(counters.plan().nvlink.gpus, [](const GpuPlan& gpu) {
+          return std::ranges::any_of(gpu.links, &LinkPlan::expected);
+        });
+    if (!counters.counts_anything() && !has_health &&
+        !(child && measurement_->runs_command_unmeasured)) {
       report_nothing_counted(counters);
       return;
     }
+    if (child && measurement_->with_dram_baseline) counters.measure_dram_baseline();
     Timeline timeline(counters.plan());
     Run run = sample(kernel, counters, measurement_->schedule, workload_of(child),
                      [&](const Window& window, double end_seconds) {

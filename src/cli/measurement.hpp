@@ -18,6 +18,8 @@ struct Measurement {
   std::vector<int> processes;  // to attach to; else thread counters follow the command
   std::string cgroup_directory;
   int runs = 1;
+  bool with_dram_baseline = false;
+  bool watches_link_health = false;      // even where no traffic can be read
   bool runs_command_unmeasured = false;  // if nothing at all can be counted
 };
 

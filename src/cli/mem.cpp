@@ -1,3 +1,4 @@
+#include "cli/dram_options.hpp"
 #include "cli/measurement.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
@@ -9,8 +10,14 @@ namespace {
 DramRequest request_of(const Arguments& arguments) {
   DramRequest request{.ranks = arguments.number_list("--rank")};
   if (!request.ranks.empty()) request.detail = DramDetail::rank;
-  if (const auto by = arguments.choice("--by", {"socket", "channel", "rank", "bank"})) {
-    request.detail = static_cast<DramDetail>(*by);
+  request.sources = {DramSource::controllers, DramSource::resctrl, DramSource::estimate};
+  request.with_groups = arguments.text("--by") == "group";
+  request.with_row_buffer = arguments.has("--rows");
+  if (const auto by = arguments.choice("--by", {"socket", "channel", "rank", "bank", "group"})) {
+    request.detail = request.with_groups ? DramDetail::socket : static_cast<DramDetail>(*by);
+  }
+  if (request.with_row_buffer && request.detail >= DramDetail::rank) {
+    throw bad_input("--rows is counted for whole channels, not for ranks or banks");
   }
   if (!request.ranks.empty() && request.detail < DramDetail::rank) {
     throw bad_input("--rank needs --by rank or --by bank");
@@ -30,7 +37,9 @@ int run_mem(const Arguments& arguments, const Environment& environment) {
   if (!arguments.command.empty()) {
     measurement.layout.subject += " during " + quoted_command(arguments.command);
   }
-  add_dram_rows(measurement.plan, machine, request);
+  measurement.plan.thresholds = thresholds_of(arguments);
+
+  plan_dram(measurement.plan, machine, arguments, request, true);
   return measure(measurement, machine, arguments, environment);
 }
 
@@ -41,9 +50,13 @@ Command mem_command() {
       .name = "mem",
       .summary = "Show DRAM traffic by socket, channel, rank or bank (by default for 10 s)",
       .example = "bytelane mem --by rank --rank 0,4 -- ./my_program",
-      .option_sets = {{{"--by", "LEVEL", "socket, channel (the default), rank or bank"},
+      .option_sets = {{{"--by", "LEVEL",
+                        "socket, channel (the default), rank, bank or group (resctrl's)"},
+                       {"--rows", "", "Add row-buffer hits and the read queue's latency"},
                        {"--rank", "RANKS", "Only these ranks, so that less is multiplexed: 0,4"}},
+                      dram_options(),
                       sampling_options(),
+                      verdict_options(),
                       output_options()},
       .takes_command = true,
       .run = run_mem};

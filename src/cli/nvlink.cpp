@@ -78,6 +78,11 @@ int verify_against_nvidia_smi(const Measurement& measurement, const Machine& mac
   const int status = child ? wait_for_exit(kernel, *child, stop_signal) : 0;
   if (status != 0) return status;
   if (result.has(Verdict::fail)) return exit_status::check_failed;
+  if (std::ranges::any_of(result.checks, [](const LinkCheck& check) {
+        return check.bytes.has_value() != check.reference_bytes.has_value();
+      })) {
+    throw unavailable({"some links have a figure from only one of nvidia-smi and bytelane"});
+  }
   if (result.has(Verdict::pass)) return exit_status::done;
   throw unavailable(result.has(Verdict::no_traffic)
                         ? Reason{"the links carried too little to compare",
@@ -101,6 +106,7 @@ int run_nvlink(const Arguments& arguments, const Environment& environment) {
   }
   GpuSet gpus(*environment.kernel, gpu_request_of(arguments, environment, interval));
   measurement.gpus = &gpus;
+  measurement.watches_link_health = arguments.has("--fail-on");
   const Machine machine = machine_of(arguments, environment);
   return arguments.has("--verify")
              ? verify_against_nvidia_smi(measurement, machine, arguments, environment)

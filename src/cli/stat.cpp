@@ -1,3 +1,4 @@
+#include "cli/dram_options.hpp"
 #include "cli/measurement.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
@@ -48,6 +49,7 @@ int run_stat(const Arguments& arguments, const Environment& environment) {
       .schedule = schedule_of(arguments, {}),
       .processes = arguments.number_list("--pid"),
       .runs = arguments.integer("--repeat", 1).value_or(1),
+      .with_dram_baseline = true,
       .runs_command_unmeasured = true};
   if (machine.is_live()) {
     for (const int process : measurement.processes) {
@@ -59,6 +61,11 @@ int run_stat(const Arguments& arguments, const Environment& environment) {
   }
   measurement.plan =
       plan_stat(resolver_of(arguments, machine), {scope, arguments.number_list("--cpu")}, groups);
+  measurement.plan.thresholds = thresholds_of(arguments);
+  // An estimate would take a counter from every CPU, to repeat what the cache rows say.
+  if (groups.empty())
+    plan_dram(measurement.plan, machine, arguments,
+              {.sources = {DramSource::controllers, DramSource::resctrl}}, false);
   return measure(measurement, machine, arguments, environment);
 }
 
@@ -77,7 +84,9 @@ Command stat_command() {
                            {"-r,--repeat", "N",
                             "Run the command N times; show the mean and the spread"},
                            event_file_option()},
+                          dram_options(),
                           sampling_options(),
+                          verdict_options(),
                           output_options()},
           .takes_command = true,
           .run = run_stat};

@@ -2,6 +2,7 @@
 #include "bench/selftest.hpp"
 #include "cli/bench_run.hpp"
 #include "diagnose/doctor.hpp"
+#include "diagnose/machine_memory.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane::cli {
@@ -13,6 +14,7 @@ int run_survey(const Arguments& arguments, const Environment& environment) {
   const Machine& machine = run.bench().machine();
   Survey survey;
   survey.doctor = diagnose(kernel, machine, environment.nvml_library);
+  survey.doctor.memory = read_memory_layout(machine);
   survey.selftest = run_selftest(kernel, machine, {});
   survey.limits = measure_limits(run.bench());
   return run.finish(

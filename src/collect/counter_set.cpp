@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <unistd.h>
+#include <csignal>
+#include "analysis/dram_rows.hpp"
+#include "base/text.hpp"
 #include "gpu/gpu_set.hpp"
 #include "system/processes.hpp"
 
@@ -9,9 +13,14 @@ namespace bytelane {
 
 CounterSet::CounterSet(Kernel& kernel, const Machine& machine, Plan plan,
                        const Attachment& attachment)
-    : kernel_(&kernel),
-      plan_(std::move(plan)),
-      groups_(open_counters(kernel, machine, plan_, attachment)) {}
+    : kernel_(&kernel), plan_(std::move(plan)) {
+  for (std::size_t index = 0; index < plan_.counters.size(); ++index) {
+    if (plan_.counters[index].subject == Subject::file) files_.push_back(index);
+  }
+  for (const std::size_t index : files_) plan_.counters[index].refused.emplace();  // to perf
+  groups_ = open_counters(kernel, machine, plan_, attachment);
+  for (const std::size_t index : files_) plan_.counters[index].refused.reset();
+}
 
 std::optional<Reason> CounterSet::first_refusal() const {
   for (const auto& counter : plan_.counters) {
@@ -21,7 +30,7 @@ std::optional<Reason> CounterSet::first_refusal() const {
 }
 
 bool CounterSet::counts_anything() const {
-  return !groups_.empty() || (gpus_ != nullptr && gpus_->measures_anything());
+  return !groups_.empty() || !files_.empty() || (gpus_ != nullptr && gpus_->measures_anything());
 }
 
 void CounterSet::watch(GpuSet& gpus) {
@@ -61,9 +70,34 @@ Snapshot CounterSet::snapshot() {
     }
   }
   for (const std::size_t index : unreadable) snapshot.values[index].reset();
+  for (const std::size_t index : files_) {
+    const auto text = kernel_->read_file(plan_.counters[index].name, 64);
+    const auto now_ns = static_cast<std::uint64_t>(kernel_->now().count());
+    if (const auto count = parse_unsigned(trim(text.value_or(""))))
+      snapshot.values[index] = {*count, now_ns, now_ns};
+  }
   snapshot.reading_time = kernel_->now() - snapshot.time;
   if (gpus_ != nullptr) snapshot.gpus = gpus_->sample();
   return snapshot;
+}
+
+void CounterSet::measure_dram_baseline() {
+  if (plan_.dram.empty() || !plan_.dram_source.in_bytes ||
+      std::ranges::all_of(plan_.dram.front().traffic(), [&](std::size_t index) {
+        return plan_.counters[index].refused.has_value();
+      })) {
+    return;
+  }
+  start();
+  const Snapshot before = snapshot();
+  // A signal that the caller holds back must still be there for it afterwards.
+  const auto signal = kernel_->wait_until(before.time + std::chrono::milliseconds(100));
+  if (signal) kill(getpid(), signal->number);
+  const auto rows = dram_rows(plan_, window_between(plan_, before, snapshot()));
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (!rows[at].total.partial)
+      plan_.dram[at].baseline_bytes_per_second = rows[at].total.per_second;
+  }
 }
 
 bool CounterSet::readable_in_user_space() {

@@ -26,12 +26,15 @@ class CounterSet {
   // Counters are never reset, so readers do not disturb each other.
   [[nodiscard]] Snapshot snapshot();
   [[nodiscard]] bool readable_in_user_space();
+  // Counts for a moment before a command starts, and keeps that level in the DRAM rows.
+  void measure_dram_baseline();
   void add_finding(Finding finding) { plan_.findings.push_back(std::move(finding)); }
 
  private:
   Kernel* kernel_;
   Plan plan_;
   std::vector<OpenGroup> groups_;
+  std::vector<std::size_t> files_;  // the counters that are read as text
   GpuSet* gpus_ = nullptr;
   std::vector<std::uint64_t> read_buffer_;
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
+#include "diagnose/memory_layout.hpp"
 
 namespace bytelane {
 
@@ -22,6 +23,8 @@ struct DoctorReport {
   bool probed = false;  // false under a sysroot, where only files can be judged
   bool assumed_ordinary_user = false;
   std::vector<SourceReport> sources;
+  MemoryLayout memory;
+  bool memory_is_from_file = false;  // and so maybe another machine's
 };
 
 }  // namespace bytelane

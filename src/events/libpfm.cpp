@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
-#include "events/tables.hpp"
+#include "events/controller_table.hpp"
 
 namespace bytelane {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "events/controllers.hpp"
 #include "events/kernel_driver.hpp"
-#include "events/tables.hpp"
 
 namespace bytelane {
 namespace {
@@ -58,7 +58,7 @@ std::vector<Reason> why_driver_is_silent(const Machine& machine, const Driver& d
 
 std::vector<Reason> why_no_memory_controllers(const Machine& machine) {
   const ControllerTable* table = controller_table_for(machine.cpu());
-  if (table != nullptr && !machine.pmus_called(table->pmu).empty()) return {};
+  if (find_controllers(machine)) return {};
   if (auto absent = perf_is_absent(machine)) return {std::move(*absent)};
   const auto driver = driver_for(machine, uncore_drivers);
   std::vector<Reason> reasons;
@@ -67,11 +67,13 @@ std::vector<Reason> why_no_memory_controllers(const Machine& machine) {
     reasons.push_back({"this is a virtual machine, and guests are not given memory-controller PMUs",
                        "root will not help: measure on the host or on a bare-metal instance"});
   }
+  if (table != nullptr && driver && offers_pmus(machine, *driver) && table->pmu == "amd_umc") {
+    return {{"this kernel's amd_uncore driver is older than the CPU", "use Linux 6.7 or later"}};
+  }
   if (table == nullptr) {
     reasons.push_back(
         {"bytelane has no memory-controller table for " + describe(machine.cpu()),
-         "it has tables for Intel servers from Sandy Bridge-EP to Cascade Lake; any event that "
-         "'bytelane list' shows can still be counted with 'bytelane stat -e'"});
+         "'bytelane list --controllers' shows the tables, and --controller-file adds one"});
   }
   if (driver_is_silent && driver) {
     for (auto& reason : why_driver_is_silent(machine, *driver)) {

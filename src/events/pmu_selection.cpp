@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "events/controller_table.hpp"
 #include "events/missing_controllers.hpp"
 #include "events/missing_hardware.hpp"
-#include "events/tables.hpp"
 
 namespace bytelane {
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "events/dram_plan.hpp"
-
 namespace bytelane {
 namespace {
 
@@ -66,7 +64,6 @@ void add_levels(Plan& plan, const Resolver& resolver, const Target& target) {
            resolver.resolve_role("l2_misses", "L2 misses"), "miss_rate");
   add_pair("Last-level cache", resolver.resolve_role("llc_references", "LLC references"),
            resolver.resolve_role("llc_misses", "LLC misses"), "miss_rate");
-  try_add_dram_rows(plan, machine);
 }
 
 }  // namespace

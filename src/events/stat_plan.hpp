@@ -8,7 +8,7 @@
 
 namespace bytelane {
 
-// With no events, what the machine has at each level from time and faults down to DRAM.
+// With no events, what the machine has at each level from time and faults down to the last cache.
 // Throws Error for an unknown event or CPU.
 [[nodiscard]] Plan plan_stat(const Resolver& resolver, const Target& target,
                              const std::vector<EventGroup>& groups);

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "events/controller_table.hpp"
 #include "events/definition.hpp"
-#include "events/tables.hpp"
 #include "system/machine.hpp"
 
 namespace bytelane {

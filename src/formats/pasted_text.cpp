@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/numbers.hpp"
 #include "base/text.hpp"
 
 namespace bytelane {
@@ -16,6 +17,7 @@ bool is_elision(std::string_view line) {
 }
 
 bool ends_prompt(std::string_view word) {
+  if (word.starts_with('<') || parse_double(word.substr(0, word.size() - 1))) return false;
   return word.ends_with('$') || word.ends_with('#') || word.ends_with('%') || word.ends_with('>') ||
          word == "❯" || word == "➜";
 }
@@ -45,6 +47,25 @@ Error PastedLine::refusal(std::string_view problem, std::string fix) const {
           std::move(fix)};
 }
 
+std::string plain_text(std::string_view text) {
+  std::string plain;
+  plain.reserve(text.size());
+  while (!text.empty()) {
+    const auto code_end = text.starts_with("\x1b[") ? text.find_first_not_of("0123456789;?", 2)
+                                                    : std::string_view::npos;
+    if (code_end != std::string_view::npos) {
+      text.remove_prefix(code_end + 1);
+    } else if (text.starts_with("\u00a0")) {
+      plain += ' ';
+      text.remove_prefix(2);
+    } else {
+      plain += text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return plain;
+}
+
 std::vector<PastedLine> pasted_lines(std::string_view file, std::string_view text,
                                      const std::vector<std::string_view>& programs) {
   std::vector<PastedLine> lines;
@@ -54,6 +75,8 @@ std::vector<PastedLine> pasted_lines(std::string_view file, std::string_view tex
     std::string_view line = trim(all[at]);
     const bool ends_in_word = !line.empty() && all[at].back() == line.back();
     if (line.starts_with("^C")) line = trim(line.substr(2));
+    const bool is_interrupted =
+        line.ends_with("^C") && line.size() > 2 && line[line.size() - 3] != ' ';
     if (line.ends_with("^C")) line = trim(line.substr(0, line.size() - 2));
     if (line.empty() || line.starts_with("```") || is_prompt(line, programs)) continue;
     if (is_elision(line)) {
@@ -64,7 +87,7 @@ std::vector<PastedLine> pasted_lines(std::string_view file, std::string_view tex
     lines.push_back({.file = file,
                      .number = at + 1,
                      .text = line,
-                     .may_be_cut = at + 1 == all.size() && ends_in_word,
+                     .may_be_cut = is_interrupted || (at + 1 == all.size() && ends_in_word),
                      .follows_gap = std::exchange(in_gap, false)});
   }
   if (!lines.empty()) lines.back().is_last = true;

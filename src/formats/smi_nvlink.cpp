@@ -122,6 +122,11 @@ LinkLog SmiParser::counters() const {
   return log;
 }
 
+bool SmiParser::has_raw_and_payload() const {
+  return std::ranges::any_of(blocks_, &Block::has_raw) &&
+         std::ranges::any_of(blocks_, &Block::has_payload);
+}
+
 std::vector<GpuPlan> SmiParser::gpus() const {
   std::map<int, GpuPlan> gpus;
   for (const Block& block : blocks_) {

@@ -20,6 +20,7 @@ class SmiParser {
   void add(const PastedLine& line);
   // The nth raw snapshot is taken to belong with the nth payload snapshot.
   [[nodiscard]] LinkLog counters() const;
+  [[nodiscard]] bool has_raw_and_payload() const;
   // Every GPU with its links: those that -s shows, or else those with counters.
   [[nodiscard]] std::vector<GpuPlan> gpus() const;
 

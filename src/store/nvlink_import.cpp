@@ -18,17 +18,21 @@ struct Parsers {
   DmonParser dmon;
   ExporterParser exporter;
   SmiParser smi;
+  bool skips_traffic = false;  // "..." stands among figures
 
   // One paste may hold several programs' output; each begins with a line of its own kind.
   void read(const NamedText& file) {
     enum class Tool : std::uint8_t { none, dcgmi, dcgm_exporter, nvidia_smi } tool = Tool::none;
+    const std::string text = plain_text(file.text);
     const auto lines =
-        pasted_lines(file.name, file.text, {"nvidia-smi", "dcgmi", "curl", "wget", "sleep", "cat"});
+        pasted_lines(file.name, text, {"nvidia-smi", "dcgmi", "curl", "wget", "sleep", "cat"});
     if (lines.empty()) throw bad_input("{} holds no data", file.name);
     for (const PastedLine& line : lines) {
       if (DmonParser::is_heading(line.text)) tool = Tool::dcgmi;
       if (ExporterParser::is_own(line.text)) tool = Tool::dcgm_exporter;
       if (SmiParser::is_heading(line.text)) tool = Tool::nvidia_smi;
+      if (line.precedes_gap && !line.is_last && (tool == Tool::dcgmi || line.text.ends_with("KiB")))
+        skips_traffic = true;
       if (tool == Tool::dcgmi) dmon.add(line);
       if (tool == Tool::dcgm_exporter) exporter.add(line);
       if (tool == Tool::nvidia_smi) smi.add(line);
@@ -64,6 +68,13 @@ std::vector<GpuPlan> logged_gpus(const LinkLog& log, const std::vector<GpuPlan>&
         gpu.totals_only = false;
       }
     }
+  }
+  // A GPU with links down may have no figures, and must not go unnoticed for that.
+  for (GpuPlan gpu : described) {
+    gpu.source = source;
+    if (std::ranges::any_of(gpu.links,
+                            [](const LinkPlan& link) { return link.expected && !link.active; }))
+      gpus.try_emplace(gpu.index, gpu);
   }
   std::vector<GpuPlan> in_order;
   in_order.reserve(gpus.size());
@@ -113,6 +124,16 @@ NvlinkImport::NvlinkImport(const std::vector<NamedText>& files, const ImportRequ
         ErrorKind::bad_input,
         "one snapshot holds running totals, from an unknown start; traffic needs two",
         "save nvidia-smi nvlink -gt d again a known time later, and give that as --interval");
+  }
+  if (parsers.skips_traffic) {
+    plan_.findings.push_back(
+        time_note("lines_left_out", "the samples around a '...' are taken to follow each other",
+                  "if samples were left out there, rates and times after it are wrong"));
+  }
+  if (parsers.smi.has_raw_and_payload()) {
+    plan_.findings.push_back(time_note(
+        "raw_paired", "the nth -gt r snapshot is taken to be from the time of the nth -gt d",
+        "if they are from different times, give one kind at a time"));
   }
   if (request.interval) return;
   if (source == "dcgmi dmon") {

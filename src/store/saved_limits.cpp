@@ -34,6 +34,12 @@ SavedLimits identity_of(const Machine& machine) {
           (bytes + (1U << 29U)) >> 30U};
 }
 
+bool holds_for(const SavedLimits& limits, const Machine& machine) {
+  const SavedLimits now = identity_of(machine);
+  return limits.cpu == now.cpu && limits.cpus == now.cpus &&
+         limits.memory_gibibytes == now.memory_gibibytes;
+}
+
 }  // namespace
 
 std::string limits_path(const Machine& machine) {
@@ -74,6 +80,15 @@ std::optional<SavedLimits> load_limits(const std::string& path) {
   }
 }
 
+std::optional<double> measured_bus_limit(const Machine& machine) {
+  const auto limits = load_limits(limits_path(machine));
+  if (!limits || !holds_for(*limits, machine)) return std::nullopt;
+  double highest = 0;
+  for (const auto& entry : limits->by_kernel)
+    highest = std::max(highest, entry.second.bus_bytes_per_second);
+  return highest > 0 ? std::optional(highest) : std::nullopt;
+}
+
 std::optional<Reason> why_not_a_limit(const Machine& machine, const BandwidthResult& result) {
   if (result.interrupted) return Reason{"the run was interrupted"};
   const auto rows = rows_on_all_cpus(machine, result);
@@ -97,9 +112,7 @@ std::optional<Reason> why_not_a_limit(const Machine& machine, const BandwidthRes
 
 void save_limits(const std::string& path, const Machine& machine, const BandwidthResult& result) {
   SavedLimits limits = identity_of(machine);
-  if (const auto old = load_limits(path); old && old->cpu == limits.cpu &&
-                                          old->cpus == limits.cpus &&
-                                          old->memory_gibibytes == limits.memory_gibibytes) {
+  if (const auto old = load_limits(path); old && holds_for(*old, machine)) {
     limits.by_kernel = old->by_kernel;
   }
   for (const auto& row : rows_on_all_cpus(machine, result)) {

@@ -31,6 +31,8 @@ struct SavedLimits {
 // None if there is no file. Throws Error if it is damaged or from a newer bytelane.
 [[nodiscard]] std::optional<SavedLimits> load_limits(const std::string& path);
 
+// The highest rate on the bus that was saved for the machine as it is now.
+[[nodiscard]] std::optional<double> measured_bus_limit(const Machine& machine);
 // Why `result` does not show the whole machine's limit, if it does not.
 [[nodiscard]] std::optional<Reason> why_not_a_limit(const Machine& machine,
                                                     const BandwidthResult& result);

@@ -42,8 +42,12 @@ Machine::Machine(const Kernel& kernel, std::string sysroot)
   }
 }
 
+std::optional<std::string> Machine::read_bytes(const std::string& path) const {
+  return kernel_->read_file(sysroot_ + path, most_file_bytes);
+}
+
 std::optional<std::string> Machine::read(const std::string& path) const {
-  const auto content = kernel_->read_file(sysroot_ + path, most_file_bytes);
+  const auto content = read_bytes(path);
   return content ? std::optional(std::string(trim(*content))) : std::nullopt;
 }
 

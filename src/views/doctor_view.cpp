@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "views/json.hpp"
+#include "views/memory_view.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane {
@@ -35,11 +36,7 @@ Json doctor_document(const DoctorReport& report) {
   json["kernel"] = text_or_null(report.kernel_release);
   json["probed"] = report.probed;
   for (const auto& source : report.sources) json["sources"].push_back(source_json(source));
-  json["memory"] = {{"dimms", nullptr},
-                    {"megatransfers_per_second", nullptr},
-                    {"populated_channels", nullptr},
-                    {"peak_bytes_per_second", nullptr},
-                    {"unavailable", "bytelane does not read the DIMM layout"}};
+  json["memory"] = memory_json(report.memory);
   return json;
 }
 
@@ -107,7 +104,14 @@ std::string sources_text(const Style& style, const DoctorReport& report, bool ev
 std::string render(const Style& style, const DoctorReport& report) {
   if (style.format == Format::json) return json_line(doctor_document(report));
   if (style.format == Format::csv) return doctor_csv(report);
-  return machine_heading(style, report) + "\n" + sources_text(style, report, true);
+  const MemoryLayout& memory = report.memory;
+  if (report.memory_is_from_file) {
+    const std::string heading = memory.source + (memory.cpu.empty() ? "" : ": " + memory.cpu);
+    return paint(style, Tone::heading, printable(heading)) + "\n\n" +
+           memory_text(style, memory, true);
+  }
+  return machine_heading(style, report) + "\n" + sources_text(style, report, true) +
+         memory_text(style, memory, true);
 }
 
 }  // namespace bytelane

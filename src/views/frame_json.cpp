@@ -16,7 +16,11 @@ constexpr std::string_view frame_columns =
     "tx_utilization rx_utilization tx_wire_utilization rx_wire_utilization wire_method errors "
     "tx_p95_bytes_per_second rx_p95_bytes_per_second tx_peak_bytes_per_second "
     "rx_peak_bytes_per_second tx_wire_bytes rx_wire_bytes tx_wire_bytes_per_second "
-    "rx_wire_bytes_per_second two_way_bytes two_way_bytes_per_second two_way_utilization";
+    "rx_wire_bytes_per_second two_way_bytes two_way_bytes_per_second two_way_utilization "
+    "group bytes limit_source limit_inferred utilization measured_utilization "
+    "baseline_bytes_per_second "
+    "row_hit_rate row_empty_rate row_miss_rate read_queue_seconds read_transactions_per_second "
+    "write_transactions_per_second transactions_per_second";
 
 template <typename Enum, std::size_t size>
 const char* name_in(const std::array<const char*, size>& names, Enum value) {
@@ -60,21 +64,41 @@ Json event_json(const EventRow& event, int runs) {
   return row;
 }
 
+void add_amounts(Json& row, const DramRow& dram, const std::string& unit, bool is_known) {
+  for (const auto& [prefix, reading] :
+       {std::pair{"read_", &dram.read}, {"write_", &dram.write}, {"", &dram.total}}) {
+    row[prefix + unit] = is_known ? value_in("count", reading->value) : Json();
+    row[prefix + unit + "_per_second"] = is_known ? or_null(reading->per_second) : Json();
+  }
+}
+
 Json dram_json(const DramRow& dram) {
   Json row;
   add_place(row, dram.place);
-  row["group"] = nullptr;
-  row["read_bytes"] = whole_or_null(dram.read.value);
-  row["write_bytes"] = whole_or_null(dram.write.value);
-  row["read_bytes_per_second"] = or_null(dram.read.per_second);
-  row["write_bytes_per_second"] = or_null(dram.write.per_second);
-  row["bytes_per_second"] = or_null(dram.total.per_second);
-  for (const char* needs_a_limit :
-       {"limit_bytes_per_second", "limit_source", "utilization", "measured_utilization"}) {
-    row[needs_a_limit] = nullptr;
-  }
+  row["group"] = or_null(dram.place.group);
+  add_amounts(row, dram, "bytes", dram.in_bytes);
+  if (!dram.in_bytes) add_amounts(row, dram, "transactions", true);
+  row["limit_bytes_per_second"] = or_null(dram.limit());
+  row["limit_source"] = dram.limit()
+                            ? Json(name_in(std::array{"flag", "smbios", "clock", "measured"},
+                                           dram.peak ? dram.peak_source : LimitSource::measured))
+                            : Json();
+  if (dram.peak && dram.peak_is_inferred) row["limit_inferred"] = true;
+  row["utilization"] = or_null(dram.share_of(dram.limit()));
+  row["measured_utilization"] = or_null(dram.share_of(dram.measured_limit));
   row["status"] = name_of(dram.status);
+  if (dram.baseline_bytes_per_second)
+    row["baseline_bytes_per_second"] = *dram.baseline_bytes_per_second;
+  if (const auto& buffer = dram.row_buffer) {
+    row["row_hit_rate"] = or_null(buffer->hit_rate);
+    row["row_empty_rate"] = or_null(buffer->empty_rate);
+    row["row_miss_rate"] = or_null(buffer->miss_rate);
+    row["read_queue_seconds"] = or_null(buffer->queue_seconds);
+    if (!buffer->missing.empty()) row["rows_unavailable"] = buffer->missing;
+  }
   add_provenance(row, dram.total, dram.place.socket ? Scope::socket : Scope::machine);
+  if (!dram.in_bytes && dram.total.value)
+    row["unavailable"] = "the bytes of a transaction are unknown";
   return row;
 }
 

@@ -25,8 +25,9 @@ std::string FrameView::render(const Frame& frame) {
   if (style_.format == Format::json) return frame_json(frame);
   if (style_.format == Format::csv) return frame_csv(frame, is_first);
 
-  const bool has_dram = std::ranges::any_of(
-      frame.dram, [](const DramRow& row) { return row.read.value || row.write.value; });
+  const bool has_dram = std::ranges::any_of(frame.dram, [](const DramRow& row) {
+    return row.read.value || row.write.value || row.total.value;
+  });
   std::string text;
   if (frame.is_summary) {
     text = "\n" + summary_heading(style_, frame, layout_) + "\n";
@@ -45,6 +46,9 @@ std::string FrameView::render(const Frame& frame) {
     text += paint(style_, Tone::faint, "DRAM: not measured") + "\n";
   }
   if (!frame.nvlink.empty()) text += link_table(style_, frame, layout_);
+  if (const auto verdict = frame.is_summary ? dram_verdict(frame) : ""; !verdict.empty()) {
+    text += "\n" + paragraph(style_, "", verdict);
+  }
   return text + findings_text(style_, frame.findings);
 }
 

@@ -37,7 +37,7 @@ Cell share_cell(const std::optional<double>& share, bool is_estimated = false) {
 }
 
 std::string link_remark(const LinkRow& row, bool is_summary) {
-  if (row.status == Status::down) return {};
+  if (row.status == Status::down && !row.partial) return {};
   if (!row.missing.empty()) return (row.partial ? "in part: " : "") + row.missing;
   if (row.errors > 0) return format_count(row.errors.value_or(0)) + " errors";
   if (row.link || !is_summary) return {};

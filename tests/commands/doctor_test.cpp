@@ -70,7 +70,7 @@ TEST_F(Doctor, NoModuleIsAdvisedWhereItCannotHelp) {
   kernel.files = x86_machine({.boxes = 0});
   kernel.files["/proc/sys/kernel/osrelease"] = "3.10.0-1160.el7\n";
   EXPECT_THAT(causes("memory_controllers"), ElementsAre(HasSubstr("found no memory controller")));
-  kernel.files = x86_machine({.vendor = "AuthenticAMD", .family = 25, .boxes = 0});
+  kernel.files = x86_machine({.vendor = "AuthenticAMD", .family = 21, .boxes = 0});
   EXPECT_THAT(causes("memory_controllers"),
               ElementsAre(HasSubstr("no memory-controller table"), HasSubstr("amd_uncore")));
 }

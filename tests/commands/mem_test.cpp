@@ -22,7 +22,7 @@ TEST_F(Mem, SharedCountersAreOpenedOnceNotPerCpu) {
   kernel.files = x86_machine({.sockets = 1, .cpus_per_socket = 6, .boxes = 1});
   kernel.rate_of = [](const auto&) { return Rate{counts_per_10_gigabytes}; };
   const Json total = dram_row(one_second());
-  EXPECT_EQ(kernel.events.size(), 2U);
+  EXPECT_EQ(kernel.events.size(), 3U);  // with the clock
   EXPECT_EQ(total["bytes_per_second"], 20e9);
   EXPECT_EQ(total["method"], "counted");
   EXPECT_EQ(total["scope"], "machine");
@@ -132,7 +132,7 @@ TEST_F(Mem, RanksAreScaledAndSumToTheirChannel) {
     return Rate{.per_second = busy ? counts_per_10_gigabytes : 0, .running_share = 0.25};
   };
   const Json summary = one_second("--by rank");
-  EXPECT_EQ(kernel.events.size(), 2U * 6 * 8 * 2);
+  EXPECT_EQ(kernel.events.size(), 2U * ((6 * 8 * 2) + 1));
   const Json rank = dram_row(summary, 1, "uncore_imc_3", 4);
   EXPECT_EQ(rank["write_bytes_per_second"], 10e9);
   EXPECT_EQ(rank["running_fraction"], 0.25);
@@ -144,7 +144,7 @@ TEST_F(Mem, RanksAreScaledAndSumToTheirChannel) {
 
 TEST_F(Mem, ATotalOverSomeRanksSaysSo) {
   EXPECT_EQ(dram_row(one_second("--rank 0,4"), 0, "uncore_imc_0")["partial"], true);
-  EXPECT_EQ(kernel.events.size(), 2U * 6 * 2 * 2);
+  EXPECT_EQ(kernel.events.size(), 2U * ((6 * 2 * 2) + 1));
   EXPECT_EQ(dram_row(one_second("--rank 0,4"), 0, "uncore_imc_0")["status"], "UNKNOWN");
   EXPECT_THAT(run("mem --rank 0,4 -- true").err,
               testing::ContainsRegex("uncore_imc_0 [ .0]+none on these ranks"));
@@ -154,7 +154,8 @@ TEST_F(Mem, BanksFollowTheGeneration) {
   for (const auto& [model, banks, last_config] :
        {std::tuple{0x55, 16U, "0xfbc"}, {0x3e, 8U, "0x80bc"}}) {
     kernel.files = x86_machine({.model = model, .sockets = 1, .boxes = 1});
-    const Json counters = run("mem --dry-run --json --by bank --rank 4").last()["counters"];
+    const Json counters =
+        run("mem --dry-run --json --peak 100 --by bank --rank 4").last()["counters"];
     EXPECT_EQ(counters.size(), 2 * banks);
     EXPECT_EQ(counters.back()["config"], last_config);
   }
@@ -170,6 +171,7 @@ TEST_F(Mem, WhatCannotBeDoneIsSaid) {
     EXPECT_EQ(outcome.status, 3);
     EXPECT_THAT(outcome.err, HasSubstr("has no rank or bank events"));
   }
+  kernel.files = x86_machine({.model = 0xfe, .boxes = 0, .has_core_pmu = false});
   EXPECT_THAT(run("mem").err, HasSubstr("no memory-controller table"));
 }
 
@@ -179,7 +181,7 @@ TEST_F(Mem, TheDescriptorLimitIsRaisedOrNamed) {
   kernel.soft_descriptor_limit = kernel.hard_descriptor_limit = 64;
   kernel.files["/proc/self/limits"] = "Max open files            64     64     files\n";
   EXPECT_EQ(dram_row(one_second("--by rank"))["partial_reason"],
-            "192 counters do not fit under the descriptor limit of 64");
+            "194 counters do not fit under the descriptor limit of 64");
 }
 
 }  // namespace

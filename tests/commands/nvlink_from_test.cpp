@@ -95,12 +95,28 @@ TEST_F(NvlinkFrom, PastedTextReadsLikeTheCleanFile) {
          {"me@node:~$ dcgmi dmon -e 1011,1012\n" + clean + "me@node:~$ ",
           std::regex_replace(clean, std::regex("\n"), "\r\n"),
           std::regex_replace(clean, std::regex("[ \t]{2,}"), "\t"), clean + "...\n",
-          clean + "GPU"}) {
+          "\x1b[32m" + std::regex_replace(clean, std::regex(" "), "\u00a0"), clean + "GPU"}) {
       EXPECT_EQ(from({pasted}).out, expected) << pasted;
     }
   }
   EXPECT_EQ(from({std::string(dmon_log) + "GPU 1     231000000000   23"}).out,
             from({dmon_log}).out);
+}
+
+TEST_F(NvlinkFrom, InactiveLinksInSavedSpeedsAreDown) {
+  const std::string second = "GPU 1: NVIDIA A100-SXM4-80GB (UUID: GPU-2)\n";
+  for (const char* links :
+       {"Link 0: 25 GB/s\nLink 1: <inactive>\n",
+        "NVML: Unable to retrieve NVLink information as all links are inActive\n"}) {
+    const Outcome outcome =
+        from({smi_snapshot(0), smi_snapshot(9), smi_speeds + second + links}, "--fail-on error");
+    EXPECT_EQ(outcome.status, 4) << links << outcome.out << outcome.err;
+  }
+}
+
+TEST_F(NvlinkFrom, ALogWithoutAValueIsNoPass) {
+  EXPECT_EQ(from({"#Entity NVLTX NVLRX\nGPU 0 N/A N/A\n"}).status, 3);
+  EXPECT_EQ(from({"#Entity NVLTX NVLRX\nGPU 0 50% 1\nGPU 0 1 1\n"}).status, 2);
 }
 
 TEST_F(NvlinkFrom, AnythingElseIsRefusedWithItsLine) {

@@ -173,6 +173,25 @@ TEST_F(Nvlink, ALostGpuOrAResetCostsOnlyItsOwnRows) {
   EXPECT_EQ(findings_with(lines[6], "link_down").size(), 0U);
 }
 
+TEST_F(Nvlink, MeansStayRightWhenLinksComeGoAndRestart) {
+  play("a100", R"("traffic": [{"tx": 20.5e9}],
+                  "faults": [{"kind": "down", "gpus": [0], "links": [3], "until": 0.7},
+                             {"kind": "down", "gpus": [1], "links": [3], "from": 1.2},
+                             {"kind": "reset", "gpus": [2], "links": [0, 1, 2, 3, 4], "from": 1.5}])");
+  const auto lines = run("nvlink --json --duration 3").lines();
+  EXPECT_NEAR(number(link_row(lines[2], 0)["tx_utilization"]), 0.82, 1e-6);
+  EXPECT_EQ(link_row(lines[1], 1)["partial"], true);
+  EXPECT_EQ(link_row(lines[3], 1, 3)["status"], "DOWN");
+  EXPECT_NEAR(number(link_row(lines[3], 1, 3)["tx_bytes_per_second"]), 20.5e9, 1e5);
+  EXPECT_NEAR(number(link_row(lines[3], 2)["tx_bytes_per_second"]), 246e9, 1e5);
+}
+
+TEST_F(Nvlink, AHealthCheckSeesFaultsWhereItCannotSeeTraffic) {
+  play("v100", R"("faults": [{"kind": "errors", "gpus": [1], "per_second": 100}])");
+  EXPECT_EQ(run("nvlink --fail-on warning").status, 4);
+  EXPECT_EQ(run("nvlink --fail-on warning --gpu 0").status, 3);
+}
+
 TEST_F(Nvlink, AGpuLostBeforeTheStartFailsAHealthCheck) {
   play("a100", R"("faults": [{"kind": "lost", "gpus": [5]}])");
   const Outcome outcome = run("nvlink --json --fail-on error");

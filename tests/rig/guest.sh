@@ -51,6 +51,22 @@ echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 echo 64M >/sys/fs/cgroup/busy/memory.max
 capture over_cgroup_limit sh -c 'echo $$ >/sys/fs/cgroup/busy/cgroup.procs; bytelane bench --size 100M'
 
+# bytelane knows a CPU by /proc/cpuinfo alone, so one boot can play several.
+play() {
+  rmmod emulated_imc
+  insmod /emulated_imc.ko chip="$1"
+  printf 'processor: 0\nvendor_id: %s\ncpu family: %s\nmodel: %s\n' "$2" "$3" "$4" >/tmp/cpuinfo
+  mount --bind /tmp/cpuinfo /proc/cpuinfo
+}
+play granite_rapids GenuineIntel 6 173
+capture granite_rapids bytelane mem --json --duration 1
+umount /proc/cpuinfo
+play zen_4 AuthenticAMD 25 17
+capture zen_4 bytelane mem --json --rows --duration 1
+umount /proc/cpuinfo
+rmmod emulated_imc
+insmod /emulated_imc.ko
+
 for level in 3 2 0; do
   set_paranoid $level
   capture nobody_doctor_$level as_nobody bytelane doctor --json

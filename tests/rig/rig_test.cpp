@@ -76,6 +76,33 @@ TEST_F(Rig, EveryChannelIsWithinHalfAPercentInEveryInterval) {
               testing::ContainsRegex("uncore_imc_5 +0.00 +0.00 +0.00  no traffic"));
 }
 
+TEST_F(Rig, GraniteRapidsCountsBothSubChannelsWhateverTheAliasesSay) {
+  double read = 0;
+  double write = 0;
+  for (unsigned at = 0; at < 16; ++at) {
+    for (const unsigned event : {5U, 6U}) {
+      read += 64e3 * granite_rapids_counts_per_ms(at / 8, at % 8, 0xcf00 | event);
+      write += 64e3 * granite_rapids_counts_per_ms(at / 8, at % 8, 0xf000 | event);
+    }
+  }
+  const Json total = dram_row(capture("granite_rapids").last());
+  EXPECT_NEAR(number(total["read_bytes_per_second"]), read, 0.005 * read);
+  EXPECT_NEAR(number(total["write_bytes_per_second"]), write, 0.005 * write);
+}
+
+TEST_F(Rig, Zen4ControllersBelongToOneSocketEach) {
+  const Json summary = capture("zen_4").last();
+  for (const unsigned socket : {0U, 1U}) {
+    double read = 0;
+    for (unsigned box = socket; box < 8; box += 2)
+      read += 64e3 * zen_4_counts_per_ms(socket, box, 0x10a);
+    const Json row = dram_row(summary, socket);
+    EXPECT_NEAR(number(row["read_bytes_per_second"]), read, 0.005 * read);
+    EXPECT_NEAR(number(row["write_bytes_per_second"]), read / 3, 0.005 * read / 3);
+    EXPECT_NEAR(number(row["row_hit_rate"]), 0.75, 0.005);
+  }
+}
+
 TEST_F(Rig, EveryChannelIsWithinHalfAPercentOfPerf) {
   const Json summary = capture("channels").last();
   const std::string csv = capture("perf_channels").err;

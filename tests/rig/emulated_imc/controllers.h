@@ -11,8 +11,9 @@ struct controller {
   const char* name_prefix;  // A box's PMU is named by this and its number.
   const unsigned* box_numbers;
   unsigned box_count;
-  unsigned counters;  // Per box and socket.
-  u64 config_mask;    // Other bits are dropped silently, as the real drivers do.
+  unsigned counters;        // Per box and socket.
+  u64 config_mask;          // Other bits are dropped silently, as the real drivers do.
+  bool box_has_one_socket;  // Then box N is on socket N % 2, and not on all.
   struct attribute** formats;
   struct attribute** events;
   unsigned (*counts_per_ms)(unsigned socket, unsigned box, unsigned config);
@@ -53,6 +54,50 @@ static const struct controller broadwell_ep = {
     .formats = broadwell_ep_formats,
     .events = broadwell_ep_events,
     .counts_per_ms = emulated_counts_per_ms,
+};
+
+// Eight channels, with the aliases of older kernels, which name only sub-channel 0.
+static const unsigned eight_boxes[] = {0, 1, 2, 3, 4, 5, 6, 7};
+
+static struct attribute* granite_rapids_events[] = {
+    TEXT_FILE("cas_count_read", "event=0x05,umask=0xcf"),
+    TEXT_FILE("cas_count_read.scale", "6.103515625e-5"),
+    TEXT_FILE("cas_count_read.unit", "MiB"),
+    TEXT_FILE("cas_count_write", "event=0x05,umask=0xf0"),
+    TEXT_FILE("cas_count_write.scale", "6.103515625e-5"),
+    TEXT_FILE("cas_count_write.unit", "MiB"),
+    NULL,
+};
+
+static const struct controller granite_rapids = {
+    .name_prefix = "uncore_imc_",
+    .box_numbers = eight_boxes,
+    .box_count = ARRAY_SIZE(eight_boxes),
+    .counters = 4,
+    .config_mask = 0xffff,
+    .formats = broadwell_ep_formats,
+    .events = granite_rapids_events,
+    .counts_per_ms = granite_rapids_counts_per_ms,
+};
+
+static struct attribute* zen_4_formats[] = {
+    TEXT_FILE("event", "config:0-7"),
+    TEXT_FILE("rdwrmask", "config:8-9"),
+    NULL,
+};
+
+static struct attribute* no_events[] = {NULL};
+
+static const struct controller zen_4 = {
+    .name_prefix = "amd_umc_",
+    .box_numbers = eight_boxes,
+    .box_count = ARRAY_SIZE(eight_boxes),
+    .counters = 4,
+    .config_mask = 0x3ff,
+    .box_has_one_socket = true,
+    .formats = zen_4_formats,
+    .events = no_events,
+    .counts_per_ms = zen_4_counts_per_ms,
 };
 
 #endif  // BYTELANE_TESTS_RIG_EMULATED_IMC_CONTROLLERS_H_

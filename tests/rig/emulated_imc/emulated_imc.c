@@ -21,7 +21,11 @@ struct box {
   unsigned counters_in_use[MAX_SOCKETS];
 };
 
-static const struct controller* const controller = &broadwell_ep;
+static char* chip = "broadwell_ep";
+module_param(chip, charp, 0444);
+MODULE_PARM_DESC(chip, "broadwell_ep, granite_rapids or zen_4");
+
+static const struct controller* controller;
 static struct box* boxes;
 static struct cpumask socket_cpus;
 
@@ -56,6 +60,9 @@ static int box_event_init(struct perf_event* event) {
   if (event->attr.type != event->pmu->type) return -ENOENT;
   if (is_sampling_event(event) || event->cpu < 0) return -EINVAL;
   if (counters_for_group(event) > controller->counters) return -EINVAL;
+
+  if (controller->box_has_one_socket && socket_of(event) != box_of(event)->number % 2)
+    return -ENODEV;
 
   event->cpu = first_cpu_of_socket(event->cpu);
   if (event->cpu >= nr_cpu_ids) return -EINVAL;
@@ -104,6 +111,10 @@ static void box_del(struct perf_event* event, int flags) {
 }
 
 static ssize_t cpumask_show(struct device* device, struct device_attribute* attr, char* text) {
+  const struct box* box = container_of(dev_get_drvdata(device), struct box, pmu);
+
+  if (controller->box_has_one_socket)
+    return sysfs_emit(text, "%u\n", cpumask_nth(box->number % 2, &socket_cpus));
   return cpumap_print_to_pagebuf(true, text, &socket_cpus);
 }
 static DEVICE_ATTR_RO(cpumask);
@@ -141,6 +152,11 @@ static void remove_boxes(unsigned registered) {
 
 static int __init emulated_imc_init(void) {
   unsigned cpu;
+
+  if (!strcmp(chip, "broadwell_ep")) controller = &broadwell_ep;
+  if (!strcmp(chip, "granite_rapids")) controller = &granite_rapids;
+  if (!strcmp(chip, "zen_4")) controller = &zen_4;
+  if (!controller) return -EINVAL;
 
   for_each_online_cpu(cpu) {
     if (topology_physical_package_id(cpu) >= MAX_SOCKETS) return -ENODEV;

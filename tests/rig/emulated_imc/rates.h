@@ -50,4 +50,29 @@ static inline unsigned emulated_counts_per_ms(unsigned socket, unsigned box, uns
   return emulated_channel_weight(socket, box) * weight;
 }
 
+// A Granite Rapids channel. Sub-channel 1 (event 6) carries half as much again as sub-channel 0.
+static inline unsigned granite_rapids_counts_per_ms(unsigned socket, unsigned box,
+                                                    unsigned config) {
+  const unsigned unit = 100 * (40 + box + (10 * socket));
+  switch (config) {
+    case 0xcf05:
+      return 6 * unit;
+    case 0xcf06:
+      return 9 * unit;
+    case 0xf005:
+      return 2 * unit;
+    case 0xf006:
+      return 3 * unit;
+    default:
+      return 0;
+  }
+}
+
+// A Zen 4 controller. A quarter of its accesses open a row.
+static inline unsigned zen_4_counts_per_ms(unsigned socket, unsigned box, unsigned config) {
+  const unsigned unit = 1000 * (40 + box + (10 * socket));
+  if (config == 0x10a) return 3 * unit;
+  return config == 0x20a || config == 0x05 ? unit : 0;
+}
+
 #endif  // BYTELANE_TESTS_RIG_EMULATED_IMC_RATES_H_

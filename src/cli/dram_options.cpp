@@ -1,0 +1,73 @@
+#include "cli/dram_options.hpp"
+
+#include "diagnose/machine_memory.hpp"
+#include "store/saved_limits.hpp"
+#include "system/file.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+constexpr std::size_t most_controller_file_bytes = std::size_t{1} << 20U;
+
+// A damaged file must not cost the run.
+void add_measured_limit(Plan& plan, const Machine& machine) {
+  try {
+    if (machine.is_live()) plan.dram_limits.measured = measured_bus_limit(machine);
+  } catch (const Error& error) {
+    plan.findings.push_back(
+        {"not_measured", Severity::note, "the saved limit", error.what(), error.fix()});
+  }
+}
+
+}  // namespace
+
+Option controller_file_option() {
+  return {"--controller-file", "FILE", "More memory controllers, as in data/controllers.json",
+          true};
+}
+
+std::vector<ControllerTable> controller_tables_of(const Arguments& arguments) {
+  std::vector<ControllerTable> tables;
+  for (const auto& path : arguments.all("--controller-file")) {
+    std::ranges::move(parse_controller_file(path, read_user_text(path, most_controller_file_bytes)),
+                      std::back_inserter(tables));
+  }
+  return tables;
+}
+
+Option dimms_option() {
+  return {"--dimms", "FILE", "Take the DIMMs from dmidecode's saved output"};
+}
+
+std::vector<Option> dram_options() {
+  return {
+      {"--peak", "GB/s", "The whole machine's peak DRAM rate; default: from its DIMMs"},
+      dimms_option(),
+      {"--dram-source", "SOURCE", "controllers, resctrl or estimate; default: the first there is"},
+      controller_file_option()};
+}
+
+void plan_dram(Plan& plan, const Machine& machine, const Arguments& arguments, DramRequest request,
+               bool is_required) {
+  plan.dram_limits.stated_peak = arguments.bytes_per_second("--peak");
+  request.users_tables = controller_tables_of(arguments);
+  if (const auto source =
+          arguments.choice("--dram-source", {"controllers", "resctrl", "estimate"})) {
+    request.sources = {static_cast<DramSource>(*source)};
+    const bool is_fine = request.detail >= DramDetail::rank || request.with_row_buffer;
+    if (is_fine && request.sources[0] != DramSource::controllers) {
+      throw bad_input("only the controllers count ranks, banks and rows");
+    }
+  }
+  const auto dimms = arguments.text("--dimms");
+  const MemoryLayout layout =
+      dimms ? read_memory_layout(*dimms, &machine) : read_memory_layout(machine);
+  request.with_clock = !plan.dram_limits.stated_peak && !layout.channel_bytes_per_second;
+  (is_required ? add_dram_rows : try_add_dram_rows)(plan, machine, request);
+  if (plan.dram.front().traffic().empty()) return;
+  add_layout(plan, layout);
+  add_measured_limit(plan, machine);
+  plan.dram_limits.why_no_peak = layout.unclear;
+}
+
+}  // namespace bytelane::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "analysis/plan.hpp"
+#include "formats/dimms.hpp"
+
+namespace bytelane {
+
+struct SocketMemory {
+  int dimms = 0;
+  SocketChannels channels;
+  std::optional<int> possible_channels;
+};
+
+// What the DIMMs and their places allow.
+struct MemoryLayout {
+  enum class Basis : std::uint8_t { unknown, locators, edac, cpu };
+
+  std::string source;  // "SMBIOS", "udev" or a file
+  std::string cpu;
+  std::vector<Dimm> slots;
+  int dimms = 0;
+  std::optional<int> megatransfers;  // configured
+  std::optional<int> rated_megatransfers;
+  std::optional<double> channel_bytes_per_second;
+  Basis basis = Basis::unknown;       // of the count of channels; `cpu` is an inference
+  std::vector<SocketMemory> sockets;  // empty where that is unknown
+  std::optional<Reason> unclear;      // why there is no peak
+
+  [[nodiscard]] std::optional<int> populated_channels() const;
+  [[nodiscard]] std::optional<double> peak_bytes_per_second() const;
+};
+
+// `edac_channels`: the populated channels of each socket, where EDAC gives them.
+[[nodiscard]] MemoryLayout lay_out(const DimmInventory& inventory,
+                                   const std::vector<int>& edac_channels);
+
+// Bandwidth that the population gives away.
+[[nodiscard]] std::vector<Finding> layout_findings(const MemoryLayout& layout);
+
+}  // namespace bytelane

@@ -1,0 +1,124 @@
+#include "events/controllers.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/numbers.hpp"
+#include "base/text.hpp"
+#include "events/sysfs_events.hpp"
+
+namespace bytelane {
+namespace {
+
+// A plain name stands for its family too: "uncore_imc" for "uncore_imc_3", and for nothing longer.
+bool is_named_by(const ControllerTable& table, const std::string& pmu) {
+  return std::ranges::any_of(table.pmus, [&](const std::string& pattern) {
+    if (!is_glob(pattern)) return pmu == pattern || pmu_family(pmu) == pattern;
+    return matches_glob(pattern, pmu) && !contains(pmu, "free_running");
+  });
+}
+
+bool has_required_files(const Machine& machine, const ControllerTable& table,
+                        const std::string& pmu) {
+  const std::string path = Machine::pmu_path(pmu);
+  if (!table.identifiers.empty() &&
+      std::ranges::count(table.identifiers, machine.read(path + "/identifier").value_or("")) == 0) {
+    return false;
+  }
+  return std::ranges::all_of(table.formats, [&](const auto& format) {
+    return machine.read(path + "/format/" + format.first).value_or(format.second) == format.second;
+  });
+}
+
+std::string with_channel(std::string event, std::string_view channel) {
+  const auto at = event.find("{}");
+  return at == std::string::npos ? event : event.replace(at, 2, channel);
+}
+
+std::string_view first_word_of(std::string_view event) { return split(event, ',').front(); }
+
+bool is_alias(std::string_view word) {
+  return !word.empty() && !contains(word, "=") && !parse_unsigned(split(word, '|').front());
+}
+
+bool has_aliases(const Machine& machine, const ControllerTable& table, const std::string& pmu) {
+  const std::string channel = table.channels.empty() ? "" : table.channels.front();
+  return std::ranges::all_of(std::array{&table.read, &table.write, &table.total}, [&](auto* sum) {
+    return std::ranges::all_of(*sum, [&](const WeightedEvent& event) {
+      const std::string text = with_channel(event.event, channel);
+      if (!is_alias(first_word_of(text))) return true;
+      const auto alias = find_alias(machine, pmu, first_word_of(text));
+      return alias && (!table.takes_kernel_scale || alias->unit == "bytes");
+    });
+  });
+}
+
+std::optional<Controllers> first_that_fits(const Machine& machine,
+                                           std::span<const ControllerTable> tables, bool is_core) {
+  for (const ControllerTable& table : tables) {
+    if (table.is_core != is_core || (table.cpu && !table.cpu->matches(machine.cpu()))) continue;
+    Controllers found{.table = &table};
+    for (const std::string& name : machine.pmu_names()) {
+      if (is_named_by(table, name) && has_required_files(machine, table, name) &&
+          has_aliases(machine, table, name)) {
+        found.boxes.push_back(machine.pmu(name));
+      }
+    }
+    if (!found.boxes.empty()) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<BoundEvent> bind_event(const Machine& machine, const ControllerTable& table,
+                                     const Pmu& pmu, const std::string& text) {
+  BoundEvent bound{.code = {.type = pmu.type}, .scale = table.bytes_per_count.value_or(1)};
+  const std::string_view first = first_word_of(text);
+  if (!is_alias(first) && !contains(first, "=")) {
+    for (const auto part : split(text, '|')) {
+      const auto bits = parse_unsigned(part);
+      if (!bits) throw bad_input("the table '{}' has the unreadable event '{}'", table.name, text);
+      bound.code.config |= *bits;
+    }
+    return bound;
+  }
+  std::vector<Term> terms = parse_terms(text);
+  if (is_alias(first)) {
+    const auto alias = find_alias(machine, pmu.name, first);
+    if (!alias) return std::nullopt;
+    terms.erase(terms.begin());
+    terms.insert(terms.begin(), alias->terms.begin(), alias->terms.end());
+    bound.name = first;
+    if (table.takes_kernel_scale) bound.scale = alias->scale;
+  }
+  bound.code = encode(machine, pmu, terms);
+  return bound;
+}
+
+}  // namespace
+
+std::optional<Controllers> find_controllers(const Machine& machine,
+                                            std::span<const ControllerTable> users_tables) {
+  if (auto found = first_that_fits(machine, users_tables, false)) return found;
+  if (auto found = first_that_fits(machine, controller_tables(), false)) return found;
+  return first_that_fits(machine, fallback_tables(), false);
+}
+
+std::optional<Controllers> find_estimating_cores(const Machine& machine) {
+  return first_that_fits(machine, fallback_tables(), true);
+}
+
+std::optional<std::vector<BoundEvent>> bind_events(const Machine& machine,
+                                                   const ControllerTable& table, const Pmu& pmu,
+                                                   const EventSum& events,
+                                                   std::string_view channel) {
+  std::vector<BoundEvent> all;
+  for (const WeightedEvent& event : events) {
+    auto bound = bind_event(machine, table, pmu, with_channel(event.event, channel));
+    if (!bound) return std::nullopt;
+    bound->scale *= event.weight;
+    all.push_back(std::move(*bound));
+  }
+  return all;
+}
+
+}  // namespace bytelane

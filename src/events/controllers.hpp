@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+
+#include "base/event_code.hpp"
+#include "events/controller_table.hpp"
+#include "system/machine.hpp"
+
+namespace bytelane {
+
+// A table, and the PMUs of this machine that it describes.
+struct Controllers {
+  const ControllerTable* table = nullptr;
+  std::vector<Pmu> boxes;
+};
+
+// The first table that fits, the user's before ours. Only ever one, since two count the same bytes.
+[[nodiscard]] std::optional<Controllers> find_controllers(
+    const Machine& machine, std::span<const ControllerTable> users_tables = {});
+// The same among the estimates from core events.
+[[nodiscard]] std::optional<Controllers> find_estimating_cores(const Machine& machine);
+
+struct BoundEvent {
+  std::string name;
+  EventCode code;
+  double scale = 1;  // to bytes, or else to transactions
+};
+
+// None if the PMU lacks one of the aliases.
+[[nodiscard]] std::optional<std::vector<BoundEvent>> bind_events(const Machine& machine,
+                                                                 const ControllerTable& table,
+                                                                 const Pmu& pmu,
+                                                                 const EventSum& events,
+                                                                 std::string_view channel = {});
+
+}  // namespace bytelane
