@@ -165,7 +165,7 @@ TEST(Sysroot, FilesAreJudgedAndNothingIsOpened) {
   EXPECT_THAT(text(source_row(doctor, "memory_controllers")["cause"]), HasSubstr("paranoid is 2"));
   EXPECT_EQ(event_row(run("list cas_count").last(), "uncore_imc_2/cas_count_read/")["available"],
             nullptr);
-  EXPECT_EQ(run("mem --dry-run").last()["counters"].size(), 24U);
+  EXPECT_EQ(run("mem --dry-run --peak 100").last()["counters"].size(), 24U);
   EXPECT_THAT(run("mem").err, HasSubstr("needs --dry-run"));
 }
 
