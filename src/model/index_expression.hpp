@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+
+namespace bytelane::model {
+
+inline constexpr std::size_t most_expression_bytes = 1024;
+inline constexpr int most_expression_depth = 64;
+
+struct Variable {
+  std::string_view name;
+  std::int32_t value = 0;
+};
+
+// A C expression of 32-bit ints. What C leaves undefined throws ExpressionError, as bad syntax
+// does.
+[[nodiscard]] std::int32_t evaluate_expression(std::string_view text,
+                                               std::initializer_list<Variable> variables);
+
+}  // namespace bytelane::model
