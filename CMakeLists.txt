@@ -67,6 +67,7 @@ else()
   target_sources(bytelane PRIVATE src/events/libpfm_absent.cpp)
 endif()
 
+include(src/model/model.cmake)
 bytelane_group_by_directory(bytelane)
 
 # One file for each instruction set, with the flags that it alone may use; the program chooses at
