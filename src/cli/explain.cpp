@@ -1,0 +1,28 @@
+#include "cli/explain.hpp"
+
+#include "base/errors.hpp"
+
+namespace bytelane::cli {
+
+std::vector<Command> explain_commands() {
+  return {explain_dram_command(), explain_address_command(), explain_align_command(),
+          explain_banks_command()};
+}
+
+std::uint64_t required_address(const Arguments& arguments, const std::string& key) {
+  const auto text = arguments.text(key);
+  if (!text) throw bad_input("{} is required", key);
+  // Leading zeros are the mark of hexadecimal that has lost its prefix, as debuggers print it.
+  const bool is_padded =
+      text->size() > 1 && text->starts_with('0') && text->find_first_of("xX") != 1;
+  const auto address = is_padded ? std::nullopt : parse_unsigned(*text);
+  if (!address) throw bad_input("{} takes an address such as 0x1f40 or 8000, not '{}'", key, *text);
+  return *address;
+}
+
+std::optional<unsigned> positive_count(const Arguments& arguments, const std::string& key) {
+  const auto count = arguments.integer(key, 1);
+  return count ? std::optional(static_cast<unsigned>(*count)) : std::nullopt;
+}
+
+}  // namespace bytelane::cli

@@ -1,0 +1,86 @@
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "cli/explain.hpp"
+#include "cli/output.hpp"
+#include "system/signal_scope.hpp"
+#include "views/explain_reports.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+model::Tile tile_of(const std::string& text) {
+  const std::string lowered = lower_case(text);
+  const auto sides = split(lowered, 'x');
+  const int rows = parse_int(sides.front()).value_or(0);
+  const int columns = parse_int(sides.back()).value_or(0);
+  if (sides.size() != 2 || rows < 1 || columns < 1) {
+    throw bad_input("--tile takes ROWSxCOLS, such as 32x32, not '{}'", text);
+  }
+  return {.rows = static_cast<unsigned>(rows), .columns = static_cast<unsigned>(columns)};
+}
+
+model::BankExplanation explained_banks(const Arguments& arguments) {
+  arguments.forbid_together("--index", "--addresses");
+  for (const char* other : {"--index", "--addresses", "--active"}) {
+    arguments.forbid_together("--tile", other);
+  }
+  const unsigned width_bytes = positive_count(arguments, "--width").value_or(4);
+  if (const auto size = arguments.text("--tile")) {
+    model::Tile tile = tile_of(*size);
+    tile.width_bytes = width_bytes;
+    tile.is_store = arguments.has("--store");
+    return model::explain_tile(tile);
+  }
+  const auto index = arguments.text("--index");
+  if (!index && !arguments.has("--addresses")) {
+    throw Error(ErrorKind::bad_input, "explain banks needs --index, --addresses or --tile",
+                "for example: bytelane explain banks --index 't*32'");
+  }
+  const std::string active = arguments.text("--active").value_or("1");
+  const std::string addresses = fmt::to_string(fmt::join(arguments.all("--addresses"), " "));
+  model::WarpAccess access = index ? model::warp_access(*index, width_bytes, active)
+                                   : model::parse_warp_addresses(addresses, width_bytes, active);
+  access.is_store = arguments.has("--store");
+  return model::explain_banks(access, index.value_or(""));
+}
+
+void point_at(const Environment& environment, const model::ExpressionError& error) {
+  print_error(environment, error);
+  const std::string before = printable(error.expression().substr(0, error.offset()));
+  const WriteErrorScope errors_not_signals;
+  static_cast<void>(write_all(environment.error_descriptor,
+                              fmt::format("  {}\n  {}^\n", printable(error.expression()),
+                                          std::string(display_width(before), ' '))));
+}
+
+int run_explain_banks(const Arguments& arguments, const Environment& environment) {
+  Output output(arguments, environment);
+  try {
+    output.finish(render(output.style(), explained_banks(arguments)));
+  } catch (const model::ExpressionError& error) {
+    point_at(environment, error);
+    return exit_status::bad_input;
+  }
+  return exit_status::done;
+}
+
+}  // namespace
+
+Command explain_banks_command() {
+  return {.name = "explain banks",
+          .summary = "Model a GPU's shared-memory bank conflicts, and search for the fix",
+          .example = "bytelane explain banks --index 't*32'",
+          .option_sets = {{{"--index", "EXPR", "The element of lane t, as a C expression"},
+                           {"--addresses", "LIST", "32 byte addresses; - for an inactive lane",
+                            true, true},
+                           {"--tile", "ROWSxCOLS", "Walk a tile by rows and by columns"},
+                           {"--width", "BYTES", "Of an element: 1, 2, 4 (the default), 8 or 16"},
+                           {"--active", "EXPR", "Only the lanes t for which this is not 0"},
+                           {"--store", "", "A store; default: a load"}},
+                          output_options()},
+          .run = run_explain_banks};
+}
+
+}  // namespace bytelane::cli

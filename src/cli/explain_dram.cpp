@@ -1,0 +1,150 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "cli/explain.hpp"
+#include "cli/output.hpp"
+#include "views/explain_reports.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+constexpr unsigned longest_timeline = 1000;
+constexpr std::size_t trace_piece_bytes = 65536;
+
+std::vector<Option> memory_options() {
+  return {{"--device", "NAME|FILE",
+           "ddr3-1600, ddr4-2400 (the default), ddr4-3200, ddr5-4800, ddr5-6400, or a JSON file"},
+          {"--mapping", "MAPPING",
+           "row-first (the default), group-interleaved, xor-hashed, a published one, or your own"},
+          {"--channels", "N", "A power of two; default: 1"},
+          {"--ranks", "N", "On each channel, a power of two; default: 1"}};
+}
+
+Error in_file(const std::string& path, const Error& error) {
+  return {error.kind(), fmt::format("{}: {}", path, error.what()), error.fix()};
+}
+
+model::DramDevice device_named(const std::string& name) {
+  for (const auto& preset : model::dram_presets()) {
+    if (equal_ignoring_case(preset.name, name)) return preset;
+  }
+  const bool is_path =
+      name.find_first_of("./") != std::string::npos || access(name.c_str(), F_OK) == 0;
+  if (!is_path) return model::dram_preset(name);  // which lists the presets as it fails
+  const std::string text = read_user_text(name, model::most_device_file_bytes);
+  try {
+    return model::parse_dram_device(text);
+  } catch (const Error& error) {
+    throw in_file(name, error);
+  }
+}
+
+model::DramMemory memory_of(const Arguments& arguments) {
+  model::DramChoice choice;
+  choice.mapping = arguments.text("--mapping").value_or(choice.mapping);
+  if (const auto name = arguments.text("--device")) choice.device = device_named(*name);
+  choice.channels = positive_count(arguments, "--channels");
+  choice.ranks = positive_count(arguments, "--ranks");
+  return model::DramMemory(choice);
+}
+
+model::DramController controller_of(const Arguments& arguments) {
+  model::DramController controller;
+  controller.queue_depth = positive_count(arguments, "--queue").value_or(controller.queue_depth);
+  controller.refresh = !arguments.has("--no-refresh");
+  controller.commands_to_keep = positive_count(arguments, "--timeline").value_or(0);
+  if (controller.commands_to_keep > longest_timeline) {
+    throw bad_input("--timeline draws at most {} commands", longest_timeline);
+  }
+  return controller;
+}
+
+model::DramPattern pattern_of(const Arguments& arguments) {
+  auto pattern = model::parse_dram_pattern(arguments.text("--pattern").value_or("sequential"));
+  if (const auto requests = positive_count(arguments, "--requests")) pattern.requests = *requests;
+  pattern.write_every = positive_count(arguments, "--write-every").value_or(0);
+  return pattern;
+}
+
+model::DramExplanation explained_trace(const std::string& path, const model::DramMemory& memory,
+                                       const model::DramController& controller,
+                                       model::Remedies remedies) {
+  const FileDescriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open()) throw bad_input("cannot read {}: {}", path, errno_text(errno));
+  bool has_begun = false;
+  const auto next_piece = [&] {
+    has_begun = true;
+    auto piece = read_up_to(file.number(), trace_piece_bytes);
+    if (!piece) throw bad_input("cannot be read: {}", errno_text(errno));
+    return std::move(*piece);
+  };
+  try {
+    return model::explain_dram_trace(memory, controller, next_piece, remedies);
+  } catch (const Error& error) {
+    if (!has_begun) throw;
+    throw in_file(path == "-" ? "standard input" : path, error);
+  }
+}
+
+int run_explain_dram(const Arguments& arguments, const Environment& environment) {
+  for (const char* other : {"--pattern", "--requests", "--write-every"}) {
+    arguments.forbid_together("--trace", other);
+  }
+  const model::DramMemory memory = memory_of(arguments);
+  const model::DramController controller = controller_of(arguments);
+  const auto remedies =
+      arguments.has("--no-remedies") ? model::Remedies::skip : model::Remedies::try_all;
+  const auto trace = arguments.text("--trace");
+  Output output(arguments, environment);
+  output.finish(render(output.style(),
+                       trace ? explained_trace(*trace, memory, controller, remedies)
+                             : explain_dram(memory, controller, pattern_of(arguments), remedies)));
+  return exit_status::done;
+}
+
+int run_explain_address(const Arguments& arguments, const Environment& environment) {
+  const std::uint64_t address = required_address(arguments, "ADDRESS");
+  const std::uint64_t size_bytes = arguments.size_bytes("--size").value_or(8);
+  Output output(arguments, environment);
+  output.finish(render(output.style(), explain_address(memory_of(arguments), address, size_bytes)));
+  return exit_status::done;
+}
+
+}  // namespace
+
+Command explain_dram_command() {
+  return {.name = "explain dram",
+          .summary = "Model why an access pattern gets only part of DRAM's peak",
+          .example = "bytelane explain dram --pattern stride:128KiB --timeline 12",
+          .option_sets =
+              {{{"--pattern", "PATTERN",
+                 "sequential (the default), stride:BYTES, random or random:BYTES"},
+                {"--requests", "N", "Of one burst each; default: 300000"},
+                {"--write-every", "K", "Make every Kth request a write"},
+                {"--trace", "FILE", "Ramulator's or DRAMsim3's text, or addresses; - for stdin"},
+                {"--queue", "N", "The controller's depth, for reads and for writes; default: 32"},
+                {"--no-refresh", "", "Leave refresh out"},
+                {"--no-remedies", "", "Do not try remedies"},
+                {"--timeline", "N", "Draw the first N commands, bank by bank"}},
+               memory_options(),
+               output_options()},
+          .run = run_explain_dram};
+}
+
+Command explain_address_command() {
+  return {.name = "explain address",
+          .summary = "Follow an address down to its bank, row, chips and beats",
+          .example = "bytelane explain address 0x12345678 --mapping zen3-2rank",
+          .option_sets = {{{"ADDRESS", "ADDRESS", "A physical address, as 0x1f40 or 8000"},
+                           {"--size", "SIZE", "The bytes to follow; default: 8"}},
+                          memory_options(),
+                          output_options()},
+          .run = run_explain_address};
+}
+
+}  // namespace bytelane::cli
