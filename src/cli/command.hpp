@@ -77,6 +77,7 @@ struct Command {
 [[nodiscard]] Command pressure_command();
 [[nodiscard]] Command bandwidth_command();
 [[nodiscard]] std::vector<Command> bench_commands();  // bandwidth too
+[[nodiscard]] std::vector<Command> explain_commands();
 [[nodiscard]] Command list_command();
 [[nodiscard]] Command doctor_command();
 [[nodiscard]] Command selftest_command();

@@ -37,10 +37,14 @@ const Command& take_command(std::vector<std::string>& words, const std::vector<C
   }
   std::string name = *word;
   word = words.erase(word);
-  if (name == "bench") {
-    const bool names_experiment = word != words.end() && !word->starts_with('-');
-    name += " " + (names_experiment ? *word : "bandwidth");
-    if (names_experiment) words.erase(word);
+  if ((name == "bench" || name == "explain") && word != words.end() && !word->starts_with('-')) {
+    name += " " + *word;
+    words.erase(word);
+  }
+  if (name == "bench") name = "bench bandwidth";
+  if (name == "explain") {
+    throw Error(ErrorKind::bad_input, "explain needs a topic: dram, address, align or banks",
+                "see 'bytelane explain --help'");
   }
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command != commands.end()) return *command;
@@ -55,6 +59,7 @@ int dispatch(std::vector<std::string> words, const Environment& environment) {
   std::vector commands{survey_command(), stat_command(), mem_command(), nvlink_command(),
                        pressure_command()};
   for (auto& command : bench_commands()) commands.push_back(std::move(command));
+  for (auto& command : explain_commands()) commands.push_back(std::move(command));
   commands.insert(commands.end(), {list_command(), doctor_command(), selftest_command()});
   if (words.size() > 1 && words[0] == "help") {
     words.erase(words.begin());
@@ -62,6 +67,9 @@ int dispatch(std::vector<std::string> words, const Environment& environment) {
   }
   if (words == std::vector<std::string>{"bench", "--help"}) {
     return print_text(environment, overview(bench_commands()));
+  }
+  if (words == std::vector<std::string>{"explain", "--help"}) {
+    return print_text(environment, overview(explain_commands()));
   }
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     return print_text(environment, overview(commands));
