@@ -72,7 +72,7 @@ struct BankFix {
   std::string layout;      // the new place of element i, or of a tile's row and col
   std::string expression;  // the new index of lane t; the layout, if no index was given
   std::string description;
-  std::uint64_t extra_bytes = 0;  // that a tile grows, or that a warp's last element moves up
+  std::uint64_t extra_bytes = 0;  // of padding: in a whole tile, or up to a warp's last element
   unsigned wavefronts = 0;
 };
 

@@ -140,7 +140,7 @@ Command explain_address_command() {
   return {.name = "explain address",
           .summary = "Follow an address down to its bank, row, chips and beats",
           .example = "bytelane explain address 0x12345678 --mapping zen3-2rank",
-          .option_sets = {{{"ADDRESS", "ADDRESS", "A physical address, as 0x1f40 or 8000"},
+          .option_sets = {{{"ADDRESS", "NUMBER", "A physical address, as 0x1f40 or 8000"},
                            {"--size", "SIZE", "The bytes to follow; default: 8"}},
                           memory_options(),
                           output_options()},

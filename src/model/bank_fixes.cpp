@@ -88,14 +88,16 @@ std::optional<BankFix> checked_fix(BankFix fix, const WarpAccess& access, std::s
   const BankCost cost = bank_cost(fixed);
   if (cost.conflicts() > 0 || !are_distinct(places)) return std::nullopt;
 
-  const auto last_place = static_cast<std::uint32_t>(std::ranges::max(places));
-  fix.extra_bytes =
-      std::uint64_t{std::max(last_place, elements.back()) - elements.back()} * access.width_bytes;
   fix.wavefronts = cost.wavefronts;
   fix.expression = fix.layout;
   if (!index.empty()) {
-    fix.expression = linear_expression(fixed).value_or(
-        fmt::to_string(fmt::join(split(fix.layout, 'i'), fmt::format("({})", trim(index)))));
+    const std::string bracketed = fmt::format("({})", trim(index));
+    fix.expression = fmt::to_string(fmt::join(split(fix.layout, 'i'), bracketed));
+  }
+  if (fix.kind == BankFixKind::padding) {
+    const auto last_place = static_cast<std::uint32_t>(places.back());
+    fix.extra_bytes = std::uint64_t{last_place - elements.back()} * access.width_bytes;
+    if (!index.empty()) fix.expression = linear_expression(fixed).value_or(fix.expression);
   }
   return fix;
 }

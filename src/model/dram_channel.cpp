@@ -6,8 +6,20 @@
 namespace bytelane::model {
 namespace {
 
-// Added to the priority of every request but the openers.
-constexpr std::uint64_t still_queued = std::uint64_t{1} << 62U;
+// A candidate's order is one word, so that the choice among them needs no branch. From the top:
+// clocks to wait (20 bits; no rule is that long), still queued (1), age (32), bank (11). The age
+// wraps, which swaps the order of a few legal commands once in four billion requests.
+constexpr unsigned wait_shift = 44;
+constexpr unsigned age_shift = 11;
+constexpr std::uint64_t still_queued = std::uint64_t{1} << 43U;
+constexpr std::uint64_t any_priority = std::uint64_t{1} << wait_shift;
+
+constexpr std::uint64_t priority_of(std::uint32_t age_order, std::uint32_t bank) {
+  return (std::uint64_t{age_order} << age_shift) | bank;
+}
+constexpr std::uint32_t bank_of(std::uint64_t priority) {
+  return static_cast<std::uint32_t>(priority % (1U << age_shift));
+}
 
 constexpr std::size_t direction(bool is_write) { return is_write ? 1 : 0; }
 constexpr DramCommandKind burst_command(bool is_write) {
@@ -58,7 +70,7 @@ void DramChannel::enqueue(const DramLocation& location, bool is_write) {
   const std::uint32_t number =
       (location.rank * banks_per_rank_) + (location.group * banks_per_group_) + location.bank;
   Bank& bank = banks_[number];
-  bank.queues[direction(is_write)].push_back({accepted_++, now_, location.row, location.column});
+  bank.queues[direction(is_write)].push_back({now_, accepted_++, location.row, location.column});
   ++queued_[direction(is_write)];
   // A newcomer can displace only a precharge, by hitting the row.
   if (bank.candidate == none || (location.row == bank.open_row &&
@@ -72,7 +84,7 @@ void DramChannel::update_candidate(std::uint32_t bank_number) {
   const auto& queue = bank.queues[direction(is_writing_)];
   if (!bank.opener && queue.empty()) {
     if (bank.candidate == none) return;
-    banks_[candidates_.back().bank].candidate = bank.candidate;
+    banks_[bank_of(candidates_.back().priority)].candidate = bank.candidate;
     candidates_[bank.candidate] = candidates_.back();
     candidates_.pop_back();
     bank.candidate = none;
@@ -80,11 +92,11 @@ void DramChannel::update_candidate(std::uint32_t bank_number) {
   }
   if (bank.candidate == none) {
     bank.candidate = static_cast<std::uint32_t>(candidates_.size());
-    candidates_.push_back({.slots = bank.slots, .bank = bank_number});
+    candidates_.push_back({.slots = bank.slots});
   }
   Candidate& candidate = candidates_[bank.candidate];
   if (bank.opener) {
-    candidate.priority = bank.opener->age_order;
+    candidate.priority = priority_of(bank.opener->age_order, bank_number);
     candidate.kind = burst_command(bank.opener_writes);
     return;
   }
@@ -98,7 +110,7 @@ void DramChannel::update_candidate(std::uint32_t bank_number) {
   } else {
     candidate.kind = DramCommandKind::precharge;
   }
-  candidate.priority = still_queued + request->age_order;
+  candidate.priority = still_queued | priority_of(request->age_order, bank_number);
   candidate.queue_position = static_cast<std::uint32_t>(request - queue.begin());
 }
 
@@ -117,23 +129,21 @@ void DramChannel::choose_direction() {
 
 DramChannel::Step DramChannel::soonest(std::uint64_t from_clock,
                                        std::uint64_t priority_limit) const {
-  Step step;
-  std::uint64_t best_priority = never;
+  std::uint64_t first = never;
   for (const Candidate& candidate : candidates_) {
     if (candidate.priority >= priority_limit) continue;
-    const std::uint64_t clock =
-        std::max(from_clock, timers_.earliest(candidate.slots, candidate.kind).clock());
-    if (clock < step.clock || (clock == step.clock && candidate.priority < best_priority)) {
-      step = {clock, candidate.bank, candidate.kind};
-      best_priority = candidate.priority;
-    }
+    const std::uint64_t clock = timers_.earliest(candidate.slots, candidate.kind).clock();
+    const std::uint64_t wait_clocks = std::max(clock, from_clock) - from_clock;
+    first = std::min(first, (wait_clocks << wait_shift) | candidate.priority);
   }
-  return step;
+  if (first == never) return {};
+  const std::uint32_t bank = bank_of(first);
+  return {from_clock + (first >> wait_shift), bank, candidates_[banks_[bank].candidate].kind};
 }
 
 DramChannel::Step DramChannel::next_step() {
   choose_direction();
-  const Step step = soonest(now_, never);
+  const Step step = soonest(now_, any_priority);
   return step.clock < refresh_due_clock_ || !controller_.refresh ? step : refresh_step();
 }
 

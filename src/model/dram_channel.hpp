@@ -30,8 +30,8 @@ class DramChannel {
   static constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
 
   struct Waiting {
-    std::uint64_t age_order;  // lower is older
     std::uint64_t arrival_clock;
+    std::uint32_t age_order;  // lower is older
     std::uint32_t row;
     std::uint32_t column;
   };
@@ -52,7 +52,6 @@ class DramChannel {
   struct Candidate {
     std::uint64_t priority;  // lower goes first
     CommandTimers::Slots slots;
-    std::uint32_t bank;
     std::uint32_t queue_position;
     DramCommandKind kind;
   };
@@ -85,7 +84,7 @@ class DramChannel {
   std::vector<Candidate> candidates_;
 
   std::uint64_t now_ = 0;  // the first clock with a free command bus
-  std::uint64_t accepted_ = 0;
+  std::uint32_t accepted_ = 0;
   std::array<unsigned, 2> queued_{};  // reads and writes
   unsigned unserved_ = 0;             // with the openers
   bool is_writing_ = false;

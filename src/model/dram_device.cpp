@@ -73,7 +73,7 @@ unsigned whole_field(const json& value, const std::string& key) {
   }
   throw Error(ErrorKind::bad_input,
               fmt::format("\"{}\" must be a whole number, not {}", key, value.dump()),
-              "timings are in clocks, not nanoseconds");
+              number > 0 && number < 1e9 ? "timings are in clocks, not nanoseconds" : "");
 }
 
 DramDevice with_fields(DramDevice device, const json& object) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/units.hpp"
 
@@ -130,7 +131,8 @@ DramExplanation explanation_of(const DramMemory& memory, const DramController& c
 
 std::vector<std::string> address_assumptions(const DramMemory& memory) {
   std::vector<std::string> assumptions{
-      "Addresses are taken as physical. A program's match those only in the low 12 bits (21 with "
+      "Addresses are taken as physical. A program's addresses match physical ones only in the low "
+      "12 bits (21 with "
       "2 MiB pages, 30 with 1 GiB pages). This machine's mapping is not detected."};
   if (!memory.mapping_note().empty()) assumptions.push_back(memory.mapping_note());
   return assumptions;
@@ -140,6 +142,15 @@ DramExplanation explain_dram(const DramMemory& memory, const DramController& con
                              const DramPattern& pattern, Remedies remedies) {
   auto explanation = explanation_of(memory, controller, simulate_dram(memory, controller, pattern));
   explanation.pattern = pattern;
+  const std::uint64_t lap_requests =
+      memory.capacity_bytes() / std::gcd(memory.capacity_bytes(), pattern.bytes);
+  const std::uint64_t queued_requests = std::uint64_t{controller.queue_depth} * memory.channels();
+  if (pattern.kind == PatternKind::stride && lap_requests < pattern.requests &&
+      lap_requests <= 2 * queued_requests) {
+    explanation.assumptions.push_back(fmt::format(
+        "The stride returns to its first address every {} requests, so row hits are repeats.",
+        lap_requests));
+  }
   if (remedies == Remedies::try_all && !explanation.result.is_near_peak()) {
     explanation.remedies = pattern_remedies(explanation, pattern);
   }
@@ -169,6 +180,10 @@ DramExplanation explain_dram_trace(const DramMemory& memory, const DramControlle
     explanation.assumptions.push_back(
         fmt::format("The trace's {} are ignored: its requests come as fast as they can be taken.",
                     format == TraceFormat::dramsim3 ? "cycles" : "instruction counts"));
+  }
+  if (format == TraceFormat::dramsim3 || format == TraceFormat::ramulator_memory) {
+    explanation.assumptions.emplace_back(
+        "This format's addresses are hexadecimal, even with no 0x.");
   }
   if (explanation.result.is_near_peak()) return explanation;
   for (const auto& [remedy, trial] : trials) {

@@ -106,8 +106,9 @@ std::string fixes_text(const Style& style, const BankExplanation& explanation) {
   std::string text = "\n" + paint(style, Tone::heading, "Fixes") +
                      ", each checked to have no conflict and to keep distinct elements distinct\n";
   for (const auto& fix : explanation.fixes) {
-    const std::string price =
-        fix.extra_bytes == 0 ? "" : fmt::format(" ({} more bytes)", fix.extra_bytes);
+    // Only a tile's size is known.
+    const bool has_price = fix.extra_bytes > 0 && explanation.accesses.size() > 1;
+    const std::string price = has_price ? fmt::format(" ({} more bytes)", fix.extra_bytes) : "";
     text += paragraph(style, fmt::format("  {}: ", name_of(fix.kind)), fix.description + price);
     text += "      " + paint(style, Tone::good, printable(fix.expression)) + "\n";
     if (fix.layout != fix.expression) {
