@@ -9,14 +9,16 @@
 
 namespace {
 
-using bytelane::test::ReferenceTrace;
+using bytelane::test::reference_traces;
 
 benchmark::Counter per_cpu_second(double count) {
   return {count, benchmark::Counter::kIsIterationInvariantRate};
 }
 
-void run_trace(benchmark::State& state, const ReferenceTrace& trace) {
-  const auto requests = static_cast<std::uint64_t>(state.range(0));
+void run_trace(benchmark::State& state) {
+  const auto& trace = reference_traces.at(static_cast<std::size_t>(state.range(0)));
+  const auto requests = static_cast<std::uint64_t>(state.range(1));
+  state.SetLabel(trace.name);
   bytelane::model::DramResult result;
   while (state.KeepRunning()) result = simulate(trace, {}, requests);
   state.counters["requests"] = per_cpu_second(static_cast<double>(requests));
@@ -37,16 +39,12 @@ void read_text(benchmark::State& state) {
   state.counters["lines"] = per_cpu_second(lines);
 }
 
-}  // namespace
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
+BENCHMARK(run_trace)
+    ->ArgsProduct({benchmark::CreateDenseRange(0, reference_traces.size() - 1, 1),
+                   {300'000, 3'000'000}})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(read_text)->Unit(benchmark::kMillisecond);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
-int main(int argc, char** argv) {
-  for (const ReferenceTrace& trace : bytelane::test::reference_traces) {
-    benchmark::RegisterBenchmark(trace.name, run_trace, trace)
-        ->Arg(300'000)
-        ->Arg(3'000'000)
-        ->Unit(benchmark::kMillisecond);
-  }
-  benchmark::RegisterBenchmark("read_text", read_text)->Unit(benchmark::kMillisecond);
-  benchmark::Initialize(&argc, argv);
-  benchmark::RunSpecifiedBenchmarks();
-}
+}  // namespace

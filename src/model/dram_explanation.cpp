@@ -142,6 +142,11 @@ DramExplanation explain_dram(const DramMemory& memory, const DramController& con
                              const DramPattern& pattern, Remedies remedies) {
   auto explanation = explanation_of(memory, controller, simulate_dram(memory, controller, pattern));
   explanation.pattern = pattern;
+  if (pattern.kind == PatternKind::stride && pattern.bytes < memory.device().burst_bytes()) {
+    explanation.assumptions.emplace_back(
+        "This stride fetches each burst several times. Behind a cache, it is --pattern "
+        "sequential.");
+  }
   const std::uint64_t lap_requests =
       memory.capacity_bytes() / std::gcd(memory.capacity_bytes(), pattern.bytes);
   const std::uint64_t queued_requests = std::uint64_t{controller.queue_depth} * memory.channels();

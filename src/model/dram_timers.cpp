@@ -39,11 +39,13 @@ void CommandTimers::record(const Slots& slots, unsigned rank, DramCommandKind ki
     }
   }
   if (after.windowed.empty()) return;
-  auto& [clocks, count] = windows_[rank];
-  clocks[count++ % clocks.size()] = clock;
-  if (count < clocks.size()) return;
+  auto& [clocks, oldest, is_full] = windows_[rank];
+  clocks[oldest] = clock;
+  oldest = (oldest + 1) % clocks.size();
+  is_full = is_full || oldest == 0;
+  if (!is_full) return;
   for (const TimingRule& rule : after.windowed) {
-    postpone(rank * command_kinds, rule, clocks[count % clocks.size()]);
+    postpone(rank * command_kinds, rule, clocks[oldest]);
   }
 }
 

@@ -55,7 +55,8 @@ class CommandTimers {
   // The clocks of a rank's last four activates.
   struct ActivateWindow {
     std::array<std::uint64_t, 4> clocks{};
-    std::uint64_t count = 0;
+    std::size_t oldest = 0;
+    bool is_full = false;
   };
 
   void postpone(std::uint32_t slot, const TimingRule& rule, std::uint64_t from_clock) {

@@ -8,5 +8,6 @@ option(BYTELANE_BENCHMARKS "Build the DRAM model's benchmark; needs Google Bench
 if(BYTELANE_BENCHMARKS)
   find_package(benchmark REQUIRED)
   add_executable(dram_model_benchmark benchmarks/dram_model.cpp)
-  target_link_libraries(dram_model_benchmark PRIVATE bytelane bytelane_internal benchmark::benchmark)
+  target_link_libraries(dram_model_benchmark PRIVATE bytelane bytelane_internal
+    benchmark::benchmark_main)
 endif()

@@ -55,7 +55,9 @@ TEST_F(ExplainCommands, DramsPrintedSharesAddUpToAHundred) {
   EXPECT_NEAR(total, 100, 1e-9);
 }
 
-TEST_F(ExplainCommands, AStrideThatHitsOnlyByWrappingSaysSo) {
+TEST_F(ExplainCommands, AStrideThatRepeatsBurstsSaysSo) {
+  EXPECT_THAT(dram("--pattern stride:8 --no-remedies")["assumptions"].dump(),
+              HasSubstr("each burst several times"));
   EXPECT_THAT(dram("--pattern stride:1GiB --no-remedies")["assumptions"].dump(),
               HasSubstr("every 8 requests"));
 }
@@ -71,11 +73,11 @@ TEST_F(ExplainCommands, ATraceGivesWhatItsPatternGives) {
   std::string trace;
   for (int line = 0; line < 4000; ++line) {
     trace +=
-        fmt::format("{:#010x} {} {}\n", line * 256, line % 4 == 3 ? "WRITE" : "READ", line * 99);
+        fmt::format("{:#010x} {} {}\n", line * 128, line % 4 == 3 ? "WRITE" : "READ", line * 99);
   }
   const Json traced = run("explain dram --json --trace " + directory.write("trace", trace)).last();
   const Json made =
-      run("explain dram --json --pattern stride:256 --write-every 4 --requests 4000 --no-remedies")
+      run("explain dram --json --pattern stride:128 --write-every 4 --requests 4000 --no-remedies")
           .last();
   EXPECT_EQ(traced["clocks"], made["clocks"]);
   EXPECT_EQ(traced["writes"], 1000);
