@@ -19,7 +19,7 @@ struct DramPlace {
   std::optional<int> bank;
   std::optional<std::string> group;  // resctrl's
 
-  [[nodiscard]] bool is_machine() const { return !socket && !group; }
+  [[nodiscard]] bool is_machine() const { return !socket && !channel && !group; }
   [[nodiscard]] bool is_socket() const { return socket && !channel; }
   [[nodiscard]] bool is_channel() const { return channel && !rank; }
   bool operator==(const DramPlace&) const = default;

@@ -128,7 +128,7 @@ std::vector<DramRow> dram_rows(const Plan& plan, const Window& window) {
 
 std::string describe(const DramPlace& place) {
   if (place.group) return "group " + *place.group;
-  if (!place.socket) return "DRAM";
+  if (!place.socket) return place.channel.value_or("DRAM");
   std::string text = fmt::format("socket {}", *place.socket);
   if (place.channel) text += " " + *place.channel;
   if (place.rank) text += fmt::format(" rank {}", *place.rank);

@@ -82,7 +82,7 @@ std::vector<Finding> limit_notes(const Plan& plan, const Frame& frame) {
   if (frame.dram.empty()) return {};
   const DramRow& total = frame.dram.front();
   std::vector<Finding> notes;
-  if (total.total.value && total.in_bytes && !total.limit()) {
+  if (total.total.per_second && total.in_bytes && !total.limit()) {
     const Reason reason = plan.dram_limits.why_no_peak.value_or(Reason{});
     notes.push_back({"no_limit", Severity::note, "DRAM",
                      "its limit is unknown, so there is no percentage" +

@@ -69,7 +69,8 @@ std::optional<Ratio> ratio_of(const Plan& plan, const RatioPlan& planned,
 }  // namespace
 
 Frame interval_frame(const Plan& plan, const Window& window, double end_seconds) {
-  Frame frame{.is_timed = plan.nvlink.clock == LinkClock::timed,
+  Frame frame{.label = plan.label,
+              .is_timed = plan.is_timed && plan.nvlink.clock == LinkClock::timed,
               .end_seconds = end_seconds,
               .seconds = window.seconds};
   for (const auto& row : plan.events) frame.events.push_back(event_row(plan, window, row));

@@ -40,6 +40,7 @@ struct EventRow {
 
 // The rows of one interval, or of a whole run.
 struct Frame {
+  std::string label;
   bool is_summary = false;
   bool is_timed = true;    // else the times only count samples
   double end_seconds = 0;  // since counting began

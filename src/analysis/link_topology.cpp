@@ -23,6 +23,7 @@ std::string LinkTopology::connection(const GpuPlan& from, const GpuPlan& to) con
   if (active_links_to(from, PeerKind::unknown) > 0 && active_links_to(to, PeerKind::unknown) > 0) {
     return {};
   }
+  if (pcie_paths.empty()) return {};
   return pcie_paths.at(static_cast<std::size_t>(from.index)).at(static_cast<std::size_t>(to.index));
 }
 

@@ -71,6 +71,8 @@ struct Finding {
 
 // What to count, and how the counts become rows. Rows refer to counters by index.
 struct Plan {
+  std::string label;     // the user's remark, for every view
+  bool is_timed = true;  // false for saved output of unknown length
   std::vector<Counter> counters;
   std::vector<CorePool> pools;
   std::vector<EventRowPlan> events;

@@ -74,7 +74,12 @@ struct Command {
 [[nodiscard]] Command stat_command();
 [[nodiscard]] Command mem_command();
 [[nodiscard]] Command nvlink_command();
+[[nodiscard]] Command top_command();
+[[nodiscard]] Command record_command();
+[[nodiscard]] Command report_command();
+[[nodiscard]] Command serve_command();
 [[nodiscard]] Command pressure_command();
+
 [[nodiscard]] Command bandwidth_command();
 [[nodiscard]] std::vector<Command> bench_commands();  // bandwidth too
 [[nodiscard]] std::vector<Command> explain_commands();

@@ -39,9 +39,13 @@ Option dimms_option() {
   return {"--dimms", "FILE", "Take the DIMMs from dmidecode's saved output"};
 }
 
+Option peak_option() {
+  return {"--peak", "GB/s", "The whole machine's peak DRAM rate; default: from its DIMMs"};
+}
+
 std::vector<Option> dram_options() {
   return {
-      {"--peak", "GB/s", "The whole machine's peak DRAM rate; default: from its DIMMs"},
+      peak_option(),
       dimms_option(),
       {"--dram-source", "SOURCE", "controllers, resctrl or estimate; default: the first there is"},
       controller_file_option()};

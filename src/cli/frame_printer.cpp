@@ -10,6 +10,7 @@ FramePrinter::FramePrinter(const FrameLayout& layout, const Arguments& arguments
                            const Environment& environment)
     : environment_(environment),
       failing_severity_(failing_severity_of(arguments)),
+      with_intervals_(layout.with_intervals),
       output_(arguments, environment),
       view_(output_.style(), layout) {}
 

@@ -13,13 +13,16 @@ class FramePrinter {
 
   [[nodiscard]] const Output& output() const { return output_; }
   // False once nothing more can be written.
-  bool print_interval(const Frame& frame) { return output_.write(view_.render(frame)); }
+  bool print_interval(const Frame& frame) {
+    return !with_intervals_ || output_.write(view_.render(frame));
+  }
   // Returns the exit status.
   [[nodiscard]] int print_summary(const Frame& frame);
 
  private:
   Environment environment_;
   std::optional<Severity> failing_severity_;
+  bool with_intervals_;
   Output output_;
   FrameView view_;
 };

@@ -67,14 +67,22 @@ class Runner {
       return;
     }
     if (child && measurement_->with_dram_baseline) counters.measure_dram_baseline();
+    RecordingWriter* recorder = measurement_->recorder;
+    counters.start();  // which may refuse counters, as the recording must know
+    if (recorder != nullptr) recorder->begin(counters.plan(), measurement_->info);
     Timeline timeline(counters.plan());
-    Run run = sample(kernel, counters, measurement_->schedule, workload_of(child),
-                     [&](const Window& window, double end_seconds) {
-                       return printer_.print_interval(timeline.interval(window, end_seconds));
-                     });
-    if (child && child->status() && measurement_->processes.empty()) {
-      mark_detached(counters.plan(), run.total, child->cpu_seconds());
-    }
+    Run run = sample(
+        kernel, counters, measurement_->schedule, workload_of(child),
+        [&](const Window& window, double end_seconds) {
+          return printer_.print_interval(timeline.interval(window, end_seconds)) ||
+                 recorder != nullptr;
+        },
+        [&](const Snapshot& snapshot) { return recorder == nullptr || recorder->add(snapshot); });
+    std::optional<double> cpu_seconds;
+    if (child && child->status() && measurement_->processes.empty())
+      cpu_seconds = child->cpu_seconds();
+    if (cpu_seconds) mark_detached(counters.plan(), run.total, *cpu_seconds);
+    if (recorder != nullptr) finish_recording(*recorder, cpu_seconds);
     // A run that was cut short would drag down the mean of those that were not.
     if (!run.stop_signal || windows_.empty()) windows_.push_back(run.total);
     stopped_ = run.stop_signal.has_value();
@@ -82,6 +90,15 @@ class Runner {
     if (const int status = child ? wait_for_exit(kernel, *child, run.stop_signal) : 0;
         status != 0) {
       status_ = status;
+    }
+  }
+
+  void finish_recording(RecordingWriter& recorder, std::optional<double> cpu_seconds) {
+    try {
+      recorder.finish(cpu_seconds);
+    } catch (const Error& error) {
+      print_error(environment_, error);
+      status_ = exit_status::failed;
     }
   }
 
@@ -129,23 +146,6 @@ int measure(const Measurement& measurement, const Machine& machine, const Argume
   output.finish(render(output.style(), measurement.plan));
   if (!measurement.plan.counters.empty()) return exit_status::done;
   throw unavailable(first_unavailable_row(measurement.plan).value_or(Reason{}));
-}
-
-int replay(const Plan& plan, const FrameLayout& layout,
-           const std::function<std::optional<Snapshot>()>& next_snapshot,
-           const Arguments& arguments, const Environment& environment) {
-  FramePrinter printer(layout, arguments, environment);
-  Timeline timeline(plan);
-  Snapshot previous = next_snapshot().value_or(Snapshot{});
-  const Nanoseconds start = previous.time;
-  Window total;
-  while (auto current = next_snapshot()) {
-    const Window window = window_between(plan, previous, *current);
-    extend(total, window);
-    printer.print_interval(timeline.interval(window, to_seconds(current->time - start)));
-    previous = std::move(*current);
-  }
-  return printer.print_summary(timeline.summary({total}));
 }
 
 std::string quoted_command(const std::vector<std::string>& command) {

@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "collect/sampling.hpp"
+#include "store/recording.hpp"
 #include "views/frame_view.hpp"
 
 namespace bytelane::cli {
@@ -15,6 +16,8 @@ struct Measurement {
   FrameLayout layout;
   Schedule schedule;
   GpuSet* gpus = nullptr;
+  RecordingWriter* recorder = nullptr;
+  RunInfo info;                // for the recorder
   std::vector<int> processes;  // to attach to; else thread counters follow the command
   std::string cgroup_directory;
   int runs = 1;
@@ -26,11 +29,6 @@ struct Measurement {
 // Prints the plan for --dry-run; else counts and prints. Returns the exit status.
 [[nodiscard]] int measure(const Measurement& measurement, const Machine& machine,
                           const Arguments& arguments, const Environment& environment);
-
-// Prints saved snapshots, of which there are at least two, as a live run would have.
-[[nodiscard]] int replay(const Plan& plan, const FrameLayout& layout,
-                         const std::function<std::optional<Snapshot>()>& next_snapshot,
-                         const Arguments& arguments, const Environment& environment);
 
 // "'make -j8'", cut short if it is long.
 [[nodiscard]] std::string quoted_command(const std::vector<std::string>& command);

@@ -2,15 +2,13 @@
 #include "cli/measurement.hpp"
 #include "cli/nvlink_options.hpp"
 #include "cli/output.hpp"
+#include "cli/report.hpp"
 #include "cli/shared_options.hpp"
 #include "collect/verify_links.hpp"
-#include "store/nvlink_import.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane::cli {
 namespace {
-
-constexpr std::size_t most_log_bytes = std::size_t{256} << 20U;
 
 void check_nvlink_modes(const Arguments& arguments) {
   arguments.forbid_together("--topology", "--verify");
@@ -38,25 +36,6 @@ int show_topology(const Arguments& arguments, const Environment& environment) {
   output.finish(render(output.style(), topology));
   if (std::ranges::any_of(topology.gpus, active_links)) return exit_status::done;
   throw unavailable(topology.gpus.front().unavailable.value_or(Reason{"no NVLink is active"}));
-}
-
-int report_saved_output(const Arguments& arguments, const Environment& environment) {
-  std::vector<NamedText> files;
-  for (const auto& path : arguments.all("--from")) {
-    files.push_back({path, read_user_text(path == "-" ? "/dev/stdin" : path, most_log_bytes)});
-  }
-  const NvlinkImport saved(files, {.interval = schedule_of(arguments, {}).interval,
-                                   .links = link_assumptions_of(arguments),
-                                   .gpus = arguments.number_list("--gpu")});
-  Plan plan = saved.plan();
-  plan.thresholds = thresholds_of(arguments);
-  return replay(
-      plan, link_layout(arguments, "NVLink traffic in saved output"),
-      [&, next = std::size_t{0}]() mutable -> std::optional<Snapshot> {
-        if (next == saved.snapshots()) return std::nullopt;
-        return saved.snapshot(next++);
-      },
-      arguments, environment);
 }
 
 int verify_against_nvidia_smi(const Measurement& measurement, const Machine& machine,
@@ -94,7 +73,7 @@ int run_nvlink(const Arguments& arguments, const Environment& environment) {
   using std::chrono::seconds;
   check_nvlink_modes(arguments);
   if (arguments.has("--topology")) return show_topology(arguments, environment);
-  if (arguments.has("--from")) return report_saved_output(arguments, environment);
+  if (arguments.has("--from")) return report_saved_run(arguments, environment, "--from");
 
   Measurement measurement{.plan = Plan{.thresholds = thresholds_of(arguments)},
                           .layout = link_layout(arguments, "NVLink traffic of all programs"),

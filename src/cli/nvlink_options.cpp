@@ -4,12 +4,19 @@
 
 namespace bytelane::cli {
 
-std::vector<Option> gpu_options() {
+std::vector<Option> link_options() {
   return {{"--gpu", "GPUS", "Only these, numbered as by nvidia-smi: 0,2-3"},
-          {"--source", "SOURCE", "nvml, nvml-bytes, gpm or dcgm; default: the first that works"},
+
           {"--link-speed", "GB/s", "One link's speed each way, where the source has none: 25"},
           {"--links", "N", "Active links on each GPU, where the source does not say"},
           {"--low-threshold", "SHARE", "A link that stays under this is underused (0.1)"}};
+}
+
+std::vector<Option> gpu_options() {
+  std::vector<Option> options = link_options();
+  options.push_back(
+      {"--source", "SOURCE", "nvml, nvml-bytes, gpm or dcgm; default: the first that works"});
+  return options;
 }
 
 LinkAssumptions link_assumptions_of(const Arguments& arguments) {

@@ -5,7 +5,8 @@
 
 namespace bytelane::cli {
 
-// Which GPUs to read, and how.
+[[nodiscard]] std::vector<Option> link_options();
+// Those and --source.
 [[nodiscard]] std::vector<Option> gpu_options();
 [[nodiscard]] LinkAssumptions link_assumptions_of(const Arguments& arguments);
 [[nodiscard]] GpuRequest gpu_request_of(const Arguments& arguments, const Environment& environment,

@@ -100,6 +100,14 @@ void Output::finish(std::string_view last_text) {
   if (error_ != 0 && error_ != EPIPE) throw system_failure("cannot write " + name_, error_);
 }
 
+std::optional<Output> file_output(const Arguments& arguments, const std::string& key,
+                                  const Environment& environment) {
+  if (!arguments.has(key)) return std::nullopt;
+  Arguments named;
+  named.values["--output"] = arguments.all(key);
+  return Output(named, environment);
+}
+
 void print_error(const Environment& environment, const Error& error) {
   const WriteErrorScope errors_not_signals;
   std::string text = fmt::format("bytelane: {}\n", printable(error.what()));

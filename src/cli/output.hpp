@@ -37,6 +37,10 @@ class Output {
   int error_ = 0;
 };
 
+// For the file that another option than -o names; none if it is not given.
+[[nodiscard]] std::optional<Output> file_output(const Arguments& arguments, const std::string& key,
+                                                const Environment& environment);
+
 void print_error(const Environment& environment, const Error& error);
 
 }  // namespace bytelane::cli

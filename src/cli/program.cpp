@@ -56,8 +56,9 @@ const Command& take_command(std::vector<std::string>& words, const std::vector<C
 }
 
 int dispatch(std::vector<std::string> words, const Environment& environment) {
-  std::vector commands{survey_command(), stat_command(), mem_command(), nvlink_command(),
-                       pressure_command()};
+  std::vector commands{survey_command(), stat_command(),  mem_command(),
+                       nvlink_command(), top_command(),   record_command(),
+                       report_command(), serve_command(), pressure_command()};
   for (auto& command : bench_commands()) commands.push_back(std::move(command));
   for (auto& command : explain_commands()) commands.push_back(std::move(command));
   commands.insert(commands.end(), {list_command(), doctor_command(), selftest_command()});

@@ -61,15 +61,19 @@ Schedule schedule_of(const Arguments& arguments, const Schedule& defaults) {
   return schedule;
 }
 
+Option threshold_option() {
+  return {"--threshold", "SHARE", "HIGH is above this share of the limit (0.8)"};
+}
+
 std::vector<Option> verdict_options() {
-  return {{"--threshold", "SHARE", "HIGH is above this share of the limit (0.8)"},
+  return {threshold_option(),
           {"--fail-on", "SEVERITY", "Exit with 4 on a finding this bad: note, warning or error"}};
 }
 
-Thresholds thresholds_of(const Arguments& arguments) {
+Thresholds thresholds_of(const Arguments& arguments, const Thresholds& defaults) {
   static_cast<void>(failing_severity_of(arguments));  // a slip in it should cost no time either
-  const double high = arguments.share("--threshold").value_or(Thresholds{}.high);
-  const double low = arguments.share("--low-threshold").value_or(std::min(Thresholds{}.low, high));
+  const double high = arguments.share("--threshold").value_or(defaults.high);
+  const double low = arguments.share("--low-threshold").value_or(std::min(defaults.low, high));
   if (low > high) throw bad_input("--low-threshold must not be above --threshold, {}", high);
   return {high, low};
 }

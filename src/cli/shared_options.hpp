@@ -21,8 +21,10 @@ namespace bytelane::cli {
 // `defaults` hold for a run without a command.
 [[nodiscard]] Schedule schedule_of(const Arguments& arguments, const Schedule& defaults);
 
+[[nodiscard]] Option threshold_option();
+// That and --fail-on.
 [[nodiscard]] std::vector<Option> verdict_options();
-[[nodiscard]] Thresholds thresholds_of(const Arguments& arguments);
+[[nodiscard]] Thresholds thresholds_of(const Arguments& arguments, const Thresholds& defaults = {});
 [[nodiscard]] std::optional<Severity> failing_severity_of(const Arguments& arguments);
 
 }  // namespace bytelane::cli

@@ -3,6 +3,7 @@
 #include "cli/bench_run.hpp"
 #include "diagnose/doctor.hpp"
 #include "diagnose/machine_memory.hpp"
+#include "views/html.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane::cli {
@@ -10,6 +11,7 @@ namespace {
 
 int run_survey(const Arguments& arguments, const Environment& environment) {
   Kernel& kernel = *environment.kernel;
+  auto page = file_output(arguments, "--html", environment);
   BenchRun run(arguments, environment, brief_effort);
   const Machine& machine = run.bench().machine();
   Survey survey;
@@ -17,6 +19,7 @@ int run_survey(const Arguments& arguments, const Environment& environment) {
   survey.doctor.memory = read_memory_layout(machine);
   survey.selftest = run_selftest(kernel, machine, {});
   survey.limits = measure_limits(run.bench());
+  if (page) page->finish(survey_page(survey));
   return run.finish(
       render(run.style(), survey), survey.limits.findings(),
       survey.selftest.has(Verdict::fail) ? exit_status::check_failed : exit_status::done);
@@ -28,7 +31,8 @@ Command survey_command() {
   return {.name = "survey",
           .summary = "Start here: this machine's limits and counters, on one screen",
           .example = "bytelane survey",
-          .option_sets = {output_options()},
+          .option_sets = {{{"--html", "FILE", "Also write one page with the curves"}},
+                          output_options()},
           .run = run_survey};
 }
 

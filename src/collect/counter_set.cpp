@@ -39,6 +39,7 @@ void CounterSet::watch(GpuSet& gpus) {
 }
 
 void CounterSet::start() {
+  if (std::exchange(is_started_, true)) return;
   for (const auto& group : groups_) {
     if (group.starts_at_exec || kernel_->perf_enable(group.descriptors.front().number())) continue;
     for (const std::size_t index : group.counters) {

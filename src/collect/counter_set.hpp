@@ -36,6 +36,7 @@ class CounterSet {
   std::vector<OpenGroup> groups_;
   std::vector<std::size_t> files_;  // the counters that are read as text
   GpuSet* gpus_ = nullptr;
+  bool is_started_ = false;
   std::vector<std::uint64_t> read_buffer_;
 };
 

@@ -30,9 +30,10 @@ bool keeps_running_until(Kernel& kernel, Nanoseconds deadline, const Workload& w
 }  // namespace
 
 Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule, const Workload& workload,
-           const IntervalHandler& on_interval) {
+           const IntervalHandler& on_interval, const SnapshotHandler& on_snapshot) {
   counters.start();
   Snapshot previous = counters.snapshot();
+  if (on_snapshot) on_snapshot(previous);
   const Nanoseconds start = previous.time;
   const Nanoseconds end = schedule.duration ? start + *schedule.duration : never;
   if (workload.command != nullptr) workload.command->start();
@@ -46,6 +47,7 @@ Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule, const
     }
     running = keeps_running_until(kernel, deadline, workload, run.stop_signal);
     Snapshot current = counters.snapshot();
+    if (on_snapshot && !on_snapshot(current)) running = false;
     if (current.time >= end) running = false;
     const Window window = window_between(counters.plan(), previous, current);
     extend(run.total, window);

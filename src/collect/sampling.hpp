@@ -28,10 +28,12 @@ struct Run {
 
 // Returns false to end the run.
 using IntervalHandler = std::function<bool(const Window& window, double end_seconds)>;
+using SnapshotHandler = std::function<bool(const Snapshot& snapshot)>;
 
 // The sampling loop. Ticks fall on multiples of the interval; one that is missed is not made up.
 [[nodiscard]] Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule,
-                         const Workload& workload, const IntervalHandler& on_interval);
+                         const Workload& workload, const IntervalHandler& on_interval,
+                         const SnapshotHandler& on_snapshot = {});
 
 // Returns the command's status. A signal is passed on to it, and noted in `stop_signal`.
 [[nodiscard]] int wait_for_exit(Kernel& kernel, ChildProcess& command,

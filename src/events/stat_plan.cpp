@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include "base/text.hpp"
 
 namespace bytelane {
 namespace {
@@ -21,26 +22,6 @@ constexpr auto known_ratios = std::to_array<KnownRatio>({
     {"miss_rate", "LLC-load-misses", "LLC-loads", true},
     {"miss_rate", "dTLB-load-misses", "dTLB-loads", true},
 });
-
-// `specs` has one entry for each of the plan's event rows.
-void add_known_ratios(Plan& plan, const std::vector<EventSpec>& specs) {
-  const auto is = [&](std::size_t row, std::string_view name) {
-    const auto generic = find_generic_event(specs[row].name);
-    return generic && generic->name == name;
-  };
-  for (const auto& ratio : known_ratios) {
-    for (std::size_t above = 0; above < specs.size(); ++above) {
-      if (!is(above, ratio.numerator)) continue;
-      for (std::size_t below = 0; below < specs.size(); ++below) {
-        if (!is(below, ratio.denominator) || specs[below].modifiers != specs[above].modifiers) {
-          continue;
-        }
-        plan.ratios.push_back({std::string(ratio.name), above, below, ratio.is_share});
-        break;
-      }
-    }
-  }
-}
 
 void add_levels(Plan& plan, const Resolver& resolver, const Target& target) {
   const Machine& machine = resolver.machine();
@@ -68,6 +49,27 @@ void add_levels(Plan& plan, const Resolver& resolver, const Target& target) {
 
 }  // namespace
 
+void add_known_ratios(Plan& plan) {
+  const auto is = [&](std::size_t row, std::string_view name) {
+    const auto generic = find_generic_event(std::string(split(plan.events[row].name, ':').front()));
+    return generic && generic->name == name;
+  };
+  const auto modifiers = [&](std::size_t row) {
+    const std::string& name = plan.events[row].name;
+    return name.substr(std::min(name.find(':'), name.size()));
+  };
+  for (const auto& ratio : known_ratios) {
+    for (std::size_t above = 0; above < plan.events.size(); ++above) {
+      if (!is(above, ratio.numerator)) continue;
+      for (std::size_t below = 0; below < plan.events.size(); ++below) {
+        if (!is(below, ratio.denominator) || modifiers(below) != modifiers(above)) continue;
+        plan.ratios.push_back({std::string(ratio.name), above, below, ratio.is_share});
+        break;
+      }
+    }
+  }
+}
+
 Plan plan_stat(const Resolver& resolver, const Target& target,
                const std::vector<EventGroup>& groups) {
   const Machine& machine = resolver.machine();
@@ -78,16 +80,16 @@ Plan plan_stat(const Resolver& resolver, const Target& target,
   }
   Plan plan;
   if (groups.empty()) add_levels(plan, resolver, target);
-  std::vector<EventSpec> specs;
+
   for (const auto& group : groups) {
     std::vector<ResolvedEvent> events;
+    events.reserve(group.size());
     for (const auto& spec : group) {
       events.push_back(resolver.resolve(spec));
-      specs.push_back(spec);
     }
     add_event_group(plan, machine, target, events);
   }
-  add_known_ratios(plan, specs);
+  if (!groups.empty()) add_known_ratios(plan);
   return plan;
 }
 

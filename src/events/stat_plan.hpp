@@ -13,4 +13,7 @@ namespace bytelane {
 [[nodiscard]] Plan plan_stat(const Resolver& resolver, const Target& target,
                              const std::vector<EventGroup>& groups);
 
+// IPC and miss rates, for the rows whose names are perf's generic ones.
+void add_known_ratios(Plan& plan);
+
 }  // namespace bytelane

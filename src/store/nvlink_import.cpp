@@ -11,8 +11,8 @@ namespace bytelane {
 namespace {
 
 constexpr auto readable_outputs =
-    "--from reads dcgmi dmon logs, dcgm-exporter pages, and nvidia-smi nvlink with -gt d, -gt r "
-    "or -s";
+    "bytelane reads its own recordings, perf stat's output, dcgmi dmon logs, dcgm-exporter pages, "
+    "and nvidia-smi nvlink with -gt d, -gt r or -s";
 
 struct Parsers {
   DmonParser dmon;
@@ -93,6 +93,7 @@ Finding time_note(const char* code, std::string evidence, std::string advice) {
 
 NvlinkImport::NvlinkImport(const std::vector<NamedText>& files, const ImportRequest& request)
     : interval_(request.interval.value_or(std::chrono::seconds(1))) {
+  info = {.subject = "NVLink traffic in saved output", .scope = Scope::gpu};
   Parsers parsers;
   for (const NamedText& file : files) parsers.read(file);
   std::map<std::string, LinkLog> logs{{"dcgmi dmon", std::move(parsers.dmon.log())},
@@ -113,9 +114,9 @@ NvlinkImport::NvlinkImport(const std::vector<NamedText>& files, const ImportRequ
 
   auto described = parsers.smi.gpus();
   expect_links_from_peers(described);
-  plan_.nvlink.gpus = logged_gpus(log_, described, source);
-  select_gpus(plan_.nvlink.gpus, request.gpus);
-  for (GpuPlan& gpu : plan_.nvlink.gpus) assume_links(gpu, request.links);
+  plan.nvlink.gpus = logged_gpus(log_, described, source);
+  select_gpus(plan.nvlink.gpus, request.gpus);
+  for (GpuPlan& gpu : plan.nvlink.gpus) assume_links(gpu, request.links);
 
   const bool has_totals = source == "nvidia-smi";
   if (!has_totals) log_.moments.emplace(log_.moments.begin());  // a rate needs no sample before it
@@ -126,31 +127,33 @@ NvlinkImport::NvlinkImport(const std::vector<NamedText>& files, const ImportRequ
         "save nvidia-smi nvlink -gt d again a known time later, and give that as --interval");
   }
   if (parsers.skips_traffic) {
-    plan_.findings.push_back(
+    plan.findings.push_back(
         time_note("lines_left_out", "the samples around a '...' are taken to follow each other",
                   "if samples were left out there, rates and times after it are wrong"));
   }
   if (parsers.smi.has_raw_and_payload()) {
-    plan_.findings.push_back(time_note(
+    plan.findings.push_back(time_note(
         "raw_paired", "the nth -gt r snapshot is taken to be from the time of the nth -gt d",
         "if they are from different times, give one kind at a time"));
   }
   if (request.interval) return;
   if (source == "dcgmi dmon") {
-    plan_.findings.push_back(time_note("interval_assumed", "dmon's default of 1 s a row is assumed",
-                                       "if it ran with -d, give that time as --interval"));
+    plan.findings.push_back(time_note("interval_assumed", "dmon's default of 1 s a row is assumed",
+                                      "if it ran with -d, give that time as --interval"));
     return;
   }
-  plan_.nvlink.clock = has_totals ? LinkClock::bytes_only : LinkClock::rates_only;
-  plan_.findings.push_back(
+  plan.nvlink.clock = has_totals ? LinkClock::bytes_only : LinkClock::rates_only;
+  plan.findings.push_back(
       time_note("interval_unknown",
                 has_totals ? "there are bytes but no rates" : "there are rates but no bytes",
                 "give the time between the samples as --interval"));
 }
 
-Snapshot NvlinkImport::snapshot(std::size_t index) const {
+std::optional<Snapshot> NvlinkImport::next() {
+  if (next_ == log_.moments.size()) return std::nullopt;
+  const std::size_t index = next_++;
   Snapshot snapshot{.time = static_cast<std::int64_t>(index) * interval_};
-  for (const GpuPlan& gpu : plan_.nvlink.gpus) {
+  for (const GpuPlan& gpu : plan.nvlink.gpus) {
     snapshot.gpus.push_back(sample_from(log_.moments.at(index), gpu, snapshot.time));
   }
   return snapshot;

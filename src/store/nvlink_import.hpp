@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/plan.hpp"
+#include "analysis/saved_run.hpp"
 #include "analysis/snapshot.hpp"
 #include "formats/link_log.hpp"
 
@@ -22,18 +23,15 @@ struct ImportRequest {
 };
 
 // The saved output of dcgmi dmon, dcgm-exporter and nvidia-smi nvlink, as a plan and its snapshots.
-class NvlinkImport {
+class NvlinkImport : public SavedRun {
  public:
   // Each file is recognised by its content. Throws Error, with the line, on anything else.
   NvlinkImport(const std::vector<NamedText>& files, const ImportRequest& request);
 
-  [[nodiscard]] const Plan& plan() const { return plan_; }
-  // At least two.
-  [[nodiscard]] std::size_t snapshots() const { return log_.moments.size(); }
-  [[nodiscard]] Snapshot snapshot(std::size_t index) const;
+  [[nodiscard]] std::optional<Snapshot> next() override;
 
  private:
-  Plan plan_;
+  std::size_t next_ = 0;
   LinkLog log_;
   Nanoseconds interval_;
 };

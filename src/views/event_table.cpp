@@ -88,7 +88,7 @@ std::string event_table(const Style& style, const Frame& frame, const FrameLayou
     table.add({{time},
                {row.name},
                {format_value(*row.reading.value, row.unit)},
-               {derived_figure(row, frame.seconds)},
+               {derived_figure(row, frame.is_timed ? frame.seconds : 0)},
                {remarks(row, layout.scope), Tone::faint}});
   }
   return table.render(style);

@@ -20,7 +20,7 @@ constexpr std::string_view frame_columns =
     "group bytes limit_source limit_inferred utilization measured_utilization "
     "baseline_bytes_per_second "
     "row_hit_rate row_empty_rate row_miss_rate read_queue_seconds read_transactions_per_second "
-    "write_transactions_per_second transactions_per_second";
+    "write_transactions_per_second  transactions_per_second label";
 
 template <typename Enum, std::size_t size>
 const char* name_in(const std::array<const char*, size>& names, Enum value) {
@@ -133,6 +133,7 @@ Json link_json(const LinkRow& link, bool is_summary) {
 
 Json frame_document(const Frame& frame) {
   Json json = document(frame.is_summary ? "summary" : "interval");
+  if (!frame.label.empty()) json["label"] = frame.label;
   if (!frame.is_summary) json["time_seconds"] = frame.is_timed ? Json(frame.end_seconds) : Json();
   json["seconds"] = frame.is_timed ? Json(frame.seconds) : Json();
   if (frame.is_summary) json["runs"] = frame.runs;

@@ -26,7 +26,7 @@ std::string FrameView::render(const Frame& frame) {
   if (style_.format == Format::csv) return frame_csv(frame, is_first);
 
   const bool has_dram = std::ranges::any_of(frame.dram, [](const DramRow& row) {
-    return row.read.value || row.write.value || row.total.value;
+    return row.read.per_second || row.write.per_second || row.total.per_second;
   });
   std::string text;
   if (frame.is_summary) {
@@ -36,17 +36,23 @@ std::string FrameView::render(const Frame& frame) {
   } else if (frame.events.empty()) {
     text = fmt::format("{}At {:.3f} s\n", is_first ? "" : "\n", frame.end_seconds);
   }
-  if (!frame.events.empty()) text += event_table(style_, frame, layout_, is_first);
+  if (!frame.label.empty() && (is_first || frame.is_summary))
+    text += paint(style_, Tone::doubtful, "[" + printable(frame.label) + "]") + "\n";
+  if (!frame.events.empty())
+    text += event_table(style_, frame, layout_, is_first || has_dram || !frame.nvlink.empty());
   if (has_dram || (frame.events.empty() && !frame.dram.empty())) {
     if (!frame.events.empty()) {
       text += paint(style_, Tone::heading, "DRAM") + " (whole machine, every program's traffic)\n";
     }
     text += dram_table(style_, frame, layout_);
-  } else if (!frame.dram.empty() && frame.is_summary) {
+  } else if (!frame.dram.empty() && frame.is_summary && frame.is_timed) {
     text += paint(style_, Tone::faint, "DRAM: not measured") + "\n";
   }
+  if (!frame.nvlink.empty() && !frame.events.empty())
+    text += paint(style_, Tone::heading, "NVLink") + " (every program's traffic)\n";
   if (!frame.nvlink.empty()) text += link_table(style_, frame, layout_);
-  if (const auto verdict = frame.is_summary ? dram_verdict(frame) : ""; !verdict.empty()) {
+  if (const auto verdict = frame.is_summary && layout_.with_verdict ? dram_verdict(frame) : "";
+      !verdict.empty()) {
     text += "\n" + paragraph(style_, "", verdict);
   }
   return text + findings_text(style_, frame.findings);

@@ -12,7 +12,9 @@ struct FrameLayout {
   Scope scope = Scope::machine;  // the subject's; a row with a wider one says so
   bool sockets_only = false;     // the table leaves out the channels; JSON and CSV never do
   bool gpus_only = false;        // and the links
-  std::string chosen_ranks;      // "0,4", where totals cover only these
+  bool with_intervals = true;
+  bool with_verdict = true;
+  std::string chosen_ranks;  // "0,4", where totals cover only these
 };
 
 // Turns the frames of one run into text, in order.

@@ -51,6 +51,32 @@ echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 echo 64M >/sys/fs/cgroup/busy/memory.max
 capture over_cgroup_limit sh -c 'echo $$ >/sys/fs/cgroup/busy/cgroup.procs; bytelane bench --size 100M'
 
+# Also the source of examples/emulated.bytelane.
+script='{"machine": "h100_pcie",
+  "traffic": [{"tx": 6e9, "rx": 6e9}, {"gpus": [0, 1], "from": 3, "until": 6, "tx": 14e9, "rx": 14e9}],
+  "faults": [{"kind": "down", "gpus": [2, 3], "links": [5], "from": 5}]}'
+capture record env LD_LIBRARY_PATH=/usr/bin FAKE_NVML="$script" bytelane record --json --peak 136.5 \
+  --interval 0.5 --duration 8 --label 'Emulated memory controllers and GPUs: no real traffic' \
+  -o /results/emulated.bytelane
+
+perf_form() {
+  name=$1
+  shift
+  perf stat -a -o "/results/perf_form_$name" "$@" \
+    -e cpu-clock,duration_time,uncore_imc/cas_count_read/,uncore_imc/cas_count_write/ sleep 1
+}
+for form in plain: csv:-x, json:-j; do
+  # shellcheck disable=SC2086 # plain has no option
+  {
+    perf_form "${form%:*}" ${form#*:}
+    perf_form "${form%:*}_intervals" ${form#*:} -I 400
+    perf_form "${form%:*}_cpus" ${form#*:} -A
+    perf_form "${form%:*}_sockets" ${form#*:} -I 400 --per-socket
+  }
+done
+perf_form channels -x ';' --per-socket --no-merge
+perf_form unmerged --no-merge
+
 # bytelane knows a CPU by /proc/cpuinfo alone, so one boot can play several.
 play() {
   rmmod emulated_imc

@@ -5,6 +5,7 @@
 #include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "rig/emulated_imc/rates.h"
+#include "rig/rig.hpp"
 #include "support/outcome.hpp"
 
 namespace bytelane::test {
@@ -34,31 +35,18 @@ double all_channels(unsigned config, std::optional<unsigned> socket = {}) {
   return sum;
 }
 
-// What guest.sh captured.
-class Rig : public testing::Test {
- public:
-  void SetUp() override {
-    if (std::filesystem::exists(path("skipped"))) GTEST_SKIP() << content_of(path("skipped"));
+void expect_rates(const Json& row, const Channel& channel, unsigned read, unsigned write,
+                  double tolerance) {
+  for (const auto& [field, config] :
+       {std::pair{"read_bytes_per_second", read}, {"write_bytes_per_second", write}}) {
+    const double programmed = channel.bytes_per_second(config);
+    EXPECT_NEAR(number(row[field]), programmed, tolerance * programmed) << row;
   }
-  static std::string path(const std::string& name) {
-    return BYTELANE_BINARY_DIR "/rig-results/" + name;
-  }
-  static Outcome capture(const std::string& name) {
-    return {parse_int(content_of(path(name + ".status"))).value(), content_of(path(name + ".out")),
-            content_of(path(name + ".err"))};
-  }
-  static void expect_rates(const Json& row, const Channel& channel, unsigned read, unsigned write,
-                           double tolerance) {
-    for (const auto& [field, config] :
-         {std::pair{"read_bytes_per_second", read}, {"write_bytes_per_second", write}}) {
-      const double programmed = channel.bytes_per_second(config);
-      EXPECT_NEAR(number(row[field]), programmed, tolerance * programmed) << row;
-    }
-  }
-  static double per_second(const Json& summary, const std::string& event) {
-    return number(event_row(summary, event)["value"]) / number(summary["seconds"]);
-  }
-};
+}
+
+double per_second(const Json& summary, const std::string& event) {
+  return number(event_row(summary, event)["value"]) / number(summary["seconds"]);
+}
 
 TEST_F(Rig, EveryChannelIsWithinHalfAPercentInEveryInterval) {
   const auto frames = capture("channels").lines();

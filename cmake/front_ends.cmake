@@ -1,0 +1,24 @@
+# What top, serve and the HTML report need beyond the rest. Static builds go without the libraries.
+include(CMakeDependentOption)
+cmake_dependent_option(BYTELANE_TOP "Build top, with ncursesw" ON "NOT BYTELANE_STATIC" OFF)
+cmake_dependent_option(BYTELANE_SERVE "Build serve, with cpp-httplib" ON "NOT BYTELANE_STATIC" OFF)
+
+function(bytelane_add_front_end is_wanted source package)
+  if(is_wanted)
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(${source} REQUIRED IMPORTED_TARGET ${package})
+    target_link_libraries(bytelane_commands PRIVATE PkgConfig::${source})
+  else()
+    string(APPEND source _absent)
+  endif()
+  target_sources(bytelane_commands PRIVATE src/cli/optional/${source}.cpp)
+  set_source_files_properties(src/cli/optional/${source}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+bytelane_add_front_end(${BYTELANE_TOP} terminal ncursesw)
+bytelane_add_front_end(${BYTELANE_SERVE} metrics_server cpp-httplib)
+
+file(READ data/report.html report_html)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/report.html)
+configure_file(src/views/embedded_page.cpp.in embedded_page.cpp @ONLY)
+target_sources(bytelane PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_page.cpp)

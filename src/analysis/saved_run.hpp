@@ -1,0 +1,57 @@
+#pragma once
+
+#include <limits>
+
+#include "analysis/timeline.hpp"
+
+namespace bytelane {
+
+// What a run was about.
+struct RunInfo {
+  std::string subject;           // "'make -j8'"
+  Scope scope = Scope::machine;  // the subject's
+  std::string cpu;
+  std::string kernel_release;
+  std::string host;
+  std::int64_t started_at = 0;  // seconds since 1970; 0 = unknown
+};
+
+// A recording, or another tool's saved output, as a plan and its snapshots.
+class SavedRun {
+ public:
+  SavedRun() = default;
+  SavedRun(const SavedRun&) = delete;
+  SavedRun& operator=(const SavedRun&) = delete;
+  virtual ~SavedRun() = default;
+
+  [[nodiscard]] virtual std::optional<Snapshot> next() = 0;
+
+  Plan plan;
+  RunInfo info;
+  // These two are known once next() has given none.
+  std::optional<Finding> loss;
+  std::optional<double> command_cpu_seconds;
+};
+
+// The frames that the live run had, from those intervals whose middle is within a span.
+class Replay {
+ public:
+  // The run must outlive it.
+  explicit Replay(SavedRun& run, const Span& span = {0, std::numeric_limits<double>::infinity()});
+
+  [[nodiscard]] std::optional<Frame> next();
+  // Of the intervals so far. Throws Error if there were none.
+  [[nodiscard]] Frame summary() const;
+
+ private:
+  SavedRun* run_;
+  Span span_;
+  Timeline timeline_;
+  std::optional<Snapshot> previous_;
+  Nanoseconds start_{};
+  std::optional<Window> total_;
+  bool is_whole_ = true;
+  double end_seconds_ = 0;
+};
+
+}  // namespace bytelane

@@ -1,0 +1,43 @@
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/whole_machine.hpp"
+#include "store/recording.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+int run_record(const Arguments& arguments, const Environment& environment) {
+  const auto path = arguments.text("--output");
+  if (!path || path == "-") throw bad_input("record needs a file to write: -o FILE");
+  RecordingWriter writer(*path, arguments.has("--force"));
+  WholeMachine whole(arguments, environment);
+  whole.measurement.plan.label = arguments.text("--label").value_or("");
+  whole.measurement.layout.with_intervals =
+      arguments.has("--json") || arguments.text("--format").value_or("table") != "table";
+  whole.measurement.recorder = &writer;
+  whole.measurement.info = whole.info();
+  Arguments for_printing = arguments;
+  for_printing.values.erase("--output");
+  return measure(whole.measurement, whole.machine, for_printing, environment);
+}
+
+}  // namespace
+
+Command record_command() {
+  return {.name = "record",
+          .summary = "Save cores, DRAM and NVLink each second, for report and top --replay",
+          .example = "bytelane record -o job.bytelane -- ./my_program",
+          .option_sets = {{{"-o,--output", "FILE", "The recording"},
+                           {"--force", "", "Replace the file if it exists"},
+                           {"--label", "TEXT", "A remark that every view of the recording shows"},
+                           {"--format", "FORMAT",
+                            "table (only the summary), or json or csv (every interval too)"},
+                           {"--json", "", "Short for --format json"}},
+                          timing_options(),
+                          whole_machine_options(),
+                          verdict_options()},
+          .takes_command = true,
+          .run = run_record};
+}
+
+}  // namespace bytelane::cli

@@ -1,0 +1,61 @@
+#include "cli/metrics_server.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/whole_machine.hpp"
+#include "views/findings_view.hpp"
+#include "views/prometheus.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+// "127.0.0.1:9841", "[::1]:9841"; a port alone is on loopback.
+std::pair<std::string, int> listen_address_of(const Arguments& arguments) {
+  const std::string text = arguments.text("--listen").value_or("9841");
+  const auto colon = text.rfind(':');
+  const int port = parse_int(text.substr(colon + 1)).value_or(-1);
+  std::string host = colon == std::string::npos ? "" : text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (port < 0 || port > 65535)
+    throw bad_input("--listen takes an address such as 127.0.0.1:9841, not '{}'", text);
+  return {host.empty() ? "127.0.0.1" : host, port};
+}
+
+int run_serve(const Arguments& arguments, const Environment& environment) {
+  const auto [host, port] = listen_address_of(arguments);
+  WholeMachine whole(arguments, environment, "cycles,instructions");
+  CounterSet counters = whole.open(*environment.kernel);
+  const SignalScope signals;
+  const auto server = start_metrics_server(host, port);
+  const auto log = [&](const std::string& text) {
+    static_cast<void>(write_all(environment.error_descriptor, text));
+  };
+  log(fmt::format("Serving http://{}:{}/metrics\n", host, server->port()));
+
+  PrometheusPage page(counters.plan());
+  bool is_first = true;
+  static_cast<void>(
+      sample(*environment.kernel, counters, whole.measurement.schedule, {},
+             [&](const Window& window, double end_seconds) {
+               const auto now = std::chrono::system_clock::now().time_since_epoch();
+               server->publish(page.after(interval_frame(counters.plan(), window, end_seconds),
+                                          to_seconds(now)));
+               if (std::exchange(is_first, false))
+                 log(findings_text({}, Timeline(counters.plan()).summary({window}).findings));
+               return true;
+             }));
+  return exit_status::done;
+}
+
+}  // namespace
+
+Command serve_command() {
+  return {
+      .name = "serve",
+      .summary = "Export cores, DRAM and NVLink to Prometheus",
+      .example = "bytelane serve --listen 0.0.0.0:9841",
+      .option_sets = {{{"--listen", "HOST:PORT", "Default: 127.0.0.1:9841"}, threshold_option()},
+                      timing_options(),
+                      whole_machine_options()},
+      .run = run_serve};
+}
+
+}  // namespace bytelane::cli

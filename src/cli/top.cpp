@@ -1,0 +1,91 @@
+#include <cmath>
+#include <csignal>
+
+#include "cli/report.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/top_view.hpp"
+#include "cli/whole_machine.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+int top_live(const Arguments& arguments, const Environment& environment) {
+  Kernel& kernel = *environment.kernel;
+  WholeMachine whole(arguments, environment);
+  CounterSet counters = whole.open(kernel);
+  const SignalScope signals;
+  Terminal terminal;
+  TopView view(terminal, counters.plan(), whole.info().host);
+  Timeline timeline(counters.plan());
+  Window total;
+  Schedule schedule = whole.measurement.schedule;
+  const Workload keys{.has_ended = [&] {
+    view.take_keys();
+    if (const int doublings = std::exchange(view.doublings, 0); doublings != 0) {
+      const Nanoseconds old = schedule.interval.value_or(1s);
+      schedule.interval = std::clamp<Nanoseconds>(doublings > 0 ? old * 2 : old / 2, 125ms, 64s);
+      view.set_pace(fmt::format("every {:g} s", to_seconds(*schedule.interval)));
+    }
+    return view.has_quit;
+  }};
+  view.set_pace(fmt::format("every {:g} s", to_seconds(schedule.interval.value_or(1s))));
+  static_cast<void>(
+      sample(kernel, counters, schedule, keys, [&](const Window& window, double end_seconds) {
+        extend(total, window);
+        const Frame frame = timeline.interval(window, end_seconds);
+        view.add(frame, timeline.summary({total}));
+        return true;
+      }));
+  return exit_status::done;
+}
+
+int top_replay(const Arguments& arguments, const Environment& environment) {
+  Kernel& kernel = *environment.kernel;
+  const auto run = saved_run_of(arguments, "--replay");
+  Replay replay(*run);
+  auto frame = replay.next();
+  static_cast<void>(replay.summary());  // throws, while errors can still be seen, if there is none
+  const SignalScope signals;
+  Terminal terminal;
+  TopView view(terminal, run->plan, run->info.subject);
+  Nanoseconds shown_at{};
+  double wait_seconds = 0;
+  while (!view.has_quit) {
+    view.doublings = std::clamp(view.doublings, -10, 6);
+    const double speed = std::exp2(-view.doublings);
+    if (frame && !view.is_paused && to_seconds(kernel.now() - shown_at) * speed >= wait_seconds) {
+      view.add(*frame, replay.summary());
+      shown_at = kernel.now();
+      frame = replay.next();
+      wait_seconds = frame ? frame->seconds : 0;
+    }
+    const char* ending = run->loss ? "CUT OFF HERE" : "END";
+    view.set_pace(frame ? fmt::format("replay at {:g}x", speed) : ending);
+    const auto signal = kernel.wait_until(kernel.now() + (speed > 8 && frame ? 1ms : 25ms));
+    if (signal && signal->number != SIGCHLD) break;
+    view.take_keys();
+  }
+  return exit_status::done;
+}
+
+int run_top(const Arguments& arguments, const Environment& environment) {
+  arguments.forbid_together("--replay", "--duration");
+  return arguments.has("--replay") ? top_replay(arguments, environment)
+                                   : top_live(arguments, environment);
+}
+
+}  // namespace
+
+Command top_command() {
+  return {.name = "top",
+          .summary = "Watch cores, DRAM channels and NVLinks on one screen",
+          .example = "bytelane top --replay examples/emulated.bytelane",
+          .option_sets = {{{"--replay", "FILE", "Play whatever report reads"}, threshold_option()},
+                          timing_options(),
+                          whole_machine_options()},
+          .run = run_top};
+}
+
+}  // namespace bytelane::cli

@@ -1,0 +1,232 @@
+#include "store/perf_import.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/text.hpp"
+#include "events/stat_plan.hpp"
+
+namespace bytelane {
+namespace {
+
+// Snapshots hold whole numbers, and perf prints hundredths.
+constexpr double steps_per_unit = 100;
+
+struct BaseUnit {
+  std::string name;
+  double factor = 1;
+};
+
+BaseUnit base_unit_of(const std::string& unit) {
+  static const std::map<std::string, BaseUnit> known{{"", {"count", 1}},
+                                                     {"msec", {"seconds", 1e-3}},
+                                                     {"ns", {"seconds", 1e-9}},
+                                                     {"MiB", {"bytes", 0x1p20}},
+                                                     {"Bytes", {"bytes", 1}}};
+  return known.contains(unit) ? known.at(unit) : BaseUnit{unit};
+}
+
+struct DramEvent {
+  bool is_read = true;
+  int preference = 0;  // of the names for the same traffic, the lowest is used
+  std::optional<std::string> channel;
+};
+
+// "uncore_imc_2/cas_count_read/", "cas_count_write [uncore_imc_0]", "unc_m_cas_count.rd"
+std::optional<DramEvent> dram_event_in(const std::string& event) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 4> names{
+      {{"cas_count_read_sch?", "cas_count_write_sch?"},
+       {"cas_count_read", "cas_count_write"},
+       {"unc_m_cas_count*.rd", "unc_m_cas_count*.wr"},
+       {"data_read*", "data_write*"}}};
+  const std::string text = lower_case(event);
+  const auto parts = split(words(text).front(), '/');
+  const std::string_view name = parts.size() > 1 ? parts[1] : parts[0];
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    const bool is_read = matches_glob(names.at(at).first, name);
+    if (!is_read && !matches_glob(names.at(at).second, name)) continue;
+    DramEvent found{is_read, static_cast<int>(at)};
+    const auto bracket = text.find('[');
+    std::string pmu(parts.size() > 1 ? parts[0] : "");
+    if (bracket != std::string::npos) pmu = text.substr(bracket + 1, text.find(']') - bracket - 1);
+    if (pmu.find_last_of("0123456789") == pmu.size() - 1 && !pmu.empty()) found.channel = pmu;
+    return found;
+  }
+  return std::nullopt;
+}
+
+class PerfImport : public SavedRun {
+ public:
+  PerfImport(PerfOutput output, std::optional<Nanoseconds> length)
+      : counts_(std::move(output.counts)) {
+    describe_run(output.subject);
+    find_counters();
+    add_dram_rows();
+    add_known_ratios(plan);
+    totals_.resize(plan.counters.size());
+
+    const auto timer = std::ranges::find(counts_, "duration_time", &PerfCount::event);
+    if (!output.elapsed_seconds && timer != counts_.end())
+      output.elapsed_seconds = timer->value / 1e9;
+    if (!output.elapsed_seconds && length) output.elapsed_seconds = to_seconds(*length);
+    const bool has_length = output.elapsed_seconds > 0 && output.elapsed_seconds < 1e9;
+    length_seconds_ = has_length ? output.elapsed_seconds.value_or(1) : 1;
+    plan.is_timed = has_length || counts_.front().time_seconds;
+    if (!plan.is_timed) {
+      note("interval_unknown", "it does not say how long the run was, so there are no rates",
+           "give that time as --interval, or add duration_time to perf's events");
+    }
+  }
+
+  std::optional<Snapshot> next() override {
+    if (!std::exchange(has_started_, true))
+      return Snapshot{.values = {totals_.begin(), totals_.end()}};
+    if (next_ == counts_.size()) return std::nullopt;
+    const auto stamp = counts_[next_].time_seconds;
+    const Nanoseconds end(std::llround(stamp.value_or(length_seconds_) * 1e9));
+    const auto step_ns = static_cast<std::uint64_t>((end - std::exchange(time_, end)).count());
+    for (RawValue& total : totals_) total.enabled_ns += step_ns;
+    for (; next_ < counts_.size() && counts_[next_].time_seconds == stamp; ++next_) {
+      const PerfCount& count = counts_[next_];
+      RawValue& total = totals_[counter_of_[next_]];
+      // perf also says "not counted" of a thread that slept, and then gives no percentage.
+      const bool slept =
+          count.state == PerfCount::State::not_counted && count.running_fraction == 1 && stamp;
+      if (count.state != PerfCount::State::counted && !slept) continue;
+      // The scaling is undone here, and done again on the one path that all counts take.
+      const double running_ns =
+          std::max(1.0, std::round(count.running_fraction * static_cast<double>(step_ns)));
+      const double steps =
+          count.value * steps_per_unit * running_ns / std::max(1.0, static_cast<double>(step_ns));
+      total.running_ns += static_cast<std::uint64_t>(running_ns);
+      total.count += static_cast<std::uint64_t>(std::min(std::round(steps), 0x1p63));
+    }
+    return Snapshot{.time = end, .values = {totals_.begin(), totals_.end()}};
+  }
+
+ private:
+  void note(const char* code, std::string evidence, std::string advice = {}) {
+    plan.findings.push_back(
+        {code, Severity::note, "perf's output", std::move(evidence), std::move(advice)});
+  }
+
+  void describe_run(const std::string& subject) {
+    const bool has_places = !counts_.front().place.empty();
+    info.subject = subject.empty() ? "perf stat" : "perf stat for " + subject;
+    info.scope =
+        subject.starts_with("'system wide'") || has_places ? Scope::machine : Scope::command;
+    if (subject.starts_with("'CPU(s)")) info.scope = Scope::cpus;
+    if (subject.empty() && !has_places)
+      note("scope_assumed", "it does not say whose counts these are; a command's are assumed");
+  }
+
+  // An event that was asked for twice is printed twice, and must not be added to itself.
+  void find_counters() {
+    using Key = std::tuple<std::string, int, std::string>;  // event, repeat, place
+    std::map<Key, std::size_t> counters;
+    std::map<std::pair<std::string, int>, std::size_t> rows;
+    std::map<std::pair<std::string, std::string>, int> repeats;
+    for (std::size_t at = 0; at < counts_.size(); ++at) {
+      const PerfCount& count = counts_[at];
+      if (at > 0 && count.time_seconds != counts_[at - 1].time_seconds) repeats.clear();
+      const int repeat = repeats[{count.event, count.place}]++;
+      const auto [counter, is_new] =
+          counters.try_emplace({count.event, repeat, count.place}, plan.counters.size());
+      counter_of_.push_back(counter->second);
+      if (!is_new) continue;
+      const auto [row, is_new_row] = rows.try_emplace({count.event, repeat}, plan.events.size());
+      if (is_new_row) {
+        const bool is_shared =
+            dram_event_in(count.event) || lower_case(count.event).starts_with("unc");
+        plan.events.push_back({.name = count.event,
+                               .unit = base_unit_of(count.unit).name,
+                               .scope = is_shared ? Scope::machine : info.scope});
+      }
+      plan.events[row->second].counters.push_back(add_counter(count));
+      if (repeat == 0) first_counts_.emplace_back(&count, counter->second);
+    }
+  }
+
+  std::size_t add_counter(const PerfCount& count) {
+    Counter counter{.name = count.event,
+                    .subject = Subject::cgroup,
+                    .group = plan.groups++,
+                    .scale = base_unit_of(count.unit).factor / steps_per_unit};
+    counter.code.exclude.kernel = count.event.ends_with(":u") || count.event.ends_with("/u");
+    counter.code.exclude.user = count.event.ends_with(":k") || count.event.ends_with("/k");
+    if (count.state == PerfCount::State::not_supported)
+      counter.refused = {"perf says that it is not supported"};
+    return plan.add(std::move(counter));
+  }
+
+  // With -A, perf prints a socket's count at one of its CPUs.
+  std::optional<int> socket_at(const std::string& place) {
+    if (place.starts_with('S')) return parse_int(split(place.substr(1), '-').front());
+    if (!place.starts_with("CPU")) return std::nullopt;
+    if (socket_cpus_.empty())
+      note("sockets_assumed",
+           "each CPU that has a memory controller's count is taken for a socket");
+    return socket_cpus_.try_emplace(place, static_cast<int>(socket_cpus_.size())).first->second;
+  }
+
+  void add_dram_rows() {
+    int preferred = std::numeric_limits<int>::max();
+    for (const auto& [count, counter] : first_counts_) {
+      if (const auto event = dram_event_in(count->event))
+        preferred = std::min(preferred, event->preference);
+    }
+    std::map<std::pair<std::optional<int>, std::optional<std::string>>, DramRowPlan> rows;
+    for (const auto& [count, counter] : first_counts_) {
+      const auto event = dram_event_in(count->event);
+      if (!event || event->preference != preferred ||
+          (count->unit != "MiB" && !count->unit.empty()))
+        continue;
+      if (count->unit.empty()) count_lines_as_bytes(counter);
+      const auto socket = socket_at(count->place);
+      std::vector<DramPlace> places{{}};
+      if (socket) places.push_back({.socket = socket});
+      if (event->channel) places.push_back({.socket = socket, .channel = event->channel});
+      for (const DramPlace& place : places) {
+        DramRowPlan& row = rows[{place.socket, place.channel}];
+        row.place = place;
+        (event->is_read ? row.reads : row.writes).push_back(counter);
+      }
+    }
+    for (auto& [key, row] : rows) {
+      row.partial = row.reads.empty() || row.writes.empty();
+      if (row.partial) row.unavailable = {"perf counted only one direction"};
+      plan.dram.push_back(std::move(row));
+    }
+    plan.dram_source.name = "perf";
+    if (!rows.empty())
+      note("dram_from_perf",
+           "DRAM's totals are those of the events that perf was given, which may not be all "
+           "channels");
+  }
+
+  void count_lines_as_bytes(std::size_t counter) {
+    plan.counters[counter].scale *= 64;
+    for (EventRowPlan& row : plan.events) {
+      if (std::ranges::count(row.counters, counter) > 0) row.unit = "bytes";
+    }
+  }
+
+  std::vector<PerfCount> counts_;
+  std::vector<std::size_t> counter_of_;  // for each count
+  std::vector<std::pair<const PerfCount*, std::size_t>> first_counts_;
+  std::map<std::string, int> socket_cpus_;
+  std::vector<RawValue> totals_;
+  double length_seconds_ = 1;
+  Nanoseconds time_{};
+  std::size_t next_ = 0;
+  bool has_started_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<SavedRun> import_perf_stat(PerfOutput output, std::optional<Nanoseconds> length) {
+  return std::make_unique<PerfImport>(std::move(output), length);
+}
+
+}  // namespace bytelane

@@ -1,0 +1,173 @@
+#include "store/recording.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/units.hpp"
+#include "store/recording_header.hpp"
+
+namespace bytelane {
+namespace {
+
+constexpr char snapshot_record = 'S';
+constexpr char end_record = 'E';
+constexpr std::size_t most_header_bytes = std::size_t{64} << 20U;
+constexpr std::uint32_t most_record_bytes = 16U << 20U;
+
+// zlib's, which the static builds for other CPUs do not have.
+std::uint32_t crc32_of(std::string_view bytes) {
+  static constexpr auto table = [] {
+    std::array<std::uint32_t, 256> entries{};
+    for (std::uint32_t at = 0; at < entries.size(); ++at) {
+      entries[at] = at;
+      for (int bit = 0; bit < 8; ++bit)
+        entries[at] = (entries[at] >> 1U) ^ ((entries[at] & 1U) * 0xEDB88320U);
+    }
+    return entries;
+  }();
+  std::uint32_t crc = ~0U;
+  for (const char byte : bytes)
+    crc = table[(crc ^ static_cast<unsigned char>(byte)) & 0xFFU] ^ (crc >> 8U);
+  return ~crc;
+}
+
+std::string little_endian(std::uint32_t value) {
+  std::string bytes;
+  for (unsigned shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(value >> shift);
+  return bytes;
+}
+
+std::uint32_t from_little_endian(const char* bytes) {
+  std::uint32_t value = 0;
+  for (unsigned at = 0; at < 4; ++at)
+    value |= std::uint32_t{static_cast<unsigned char>(bytes[at])} << (8 * at);
+  return value;
+}
+
+class RecordingReader : public SavedRun {
+ public:
+  RecordingReader(std::string name, std::string header, std::unique_ptr<std::istream> input)
+      : name_(std::move(name)), input_(std::move(input)) {
+    char letter = 0;
+    while (header.size() < most_header_bytes && input_->get(letter) && letter != '\n')
+      header += letter;
+    read_header_line(name_, header, plan, info);
+    codec_.emplace(plan);
+    // A changed digit in the header would still be JSON.
+    if (read_record() == 'H' && record_.substr(1) != little_endian(crc32_of(header + '\n'))) {
+      throw bad_input("the header of {} is damaged: its checksum differs", name_);
+    }
+  }
+
+  std::optional<Snapshot> next() override {
+    while (codec_ && !has_ended_) {
+      const char kind = read_record();
+      const std::string_view content = std::string_view(record_).substr(record_.empty() ? 0 : 1);
+      if (kind == end_record) {
+        has_ended_ = true;
+        command_cpu_seconds = parse_double(content);
+      }
+      if (kind != snapshot_record) continue;
+      try {
+        Snapshot snapshot = codec_->decode(content);
+        if (snapshots_ > 0 && snapshot.time < last_time_) throw bad_input("time goes backwards");
+        if (snapshots_++ == 0) first_time_ = snapshot.time;
+        last_time_ = snapshot.time;
+        return snapshot;
+      } catch (const Error&) {
+        note_loss("is damaged");
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  // Returns its kind, or 0 where there is none to be had.
+  char read_record() {
+    std::array<char, 8> head{};
+    if (!input_->read(head.data(), head.size())) return note_loss("was cut off");
+    const std::uint32_t size = from_little_endian(head.data());
+    if (size == 0 || size > most_record_bytes) return note_loss("is damaged");
+    record_.resize(size);
+    if (!input_->read(record_.data(), static_cast<std::streamsize>(size)))
+      return note_loss("was cut off");
+    return crc32_of(record_) == from_little_endian(&head[4]) ? record_[0] : note_loss("is damaged");
+  }
+
+  char note_loss(const char* what) {
+    has_ended_ = true;
+    loss = {
+        "recording_cut", Severity::warning, name_,
+        fmt::format("the recording {} after {}; whatever came later is lost", what,
+                    format_seconds(to_seconds(last_time_ - first_time_))),
+        "the recorder was killed, is still running or ran out of disk, or the copy is not whole"};
+    return 0;
+  }
+
+  std::string name_;
+  std::unique_ptr<std::istream> input_;
+  std::optional<SnapshotCodec> codec_;
+  std::string record_;
+  std::uint64_t snapshots_ = 0;
+  Nanoseconds first_time_{};
+  Nanoseconds last_time_{};
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+RecordingWriter::RecordingWriter(std::string path, bool may_replace)
+    : path_(std::move(path)),
+      file_(open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
+      is_new_(file_.is_open()) {
+  if (!is_new_ && errno == EEXIST) {
+    if (!may_replace) throw Error(ErrorKind::bad_input, path_ + " exists", "--force replaces it");
+    file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  }
+  if (!file_.is_open()) throw system_failure("cannot write " + path_, errno);
+}
+
+RecordingWriter::~RecordingWriter() {
+  if (is_new_ && !codec_) unlink(path_.c_str());
+}
+
+void RecordingWriter::begin(const Plan& plan, const RunInfo& info) {
+  codec_.emplace(plan);
+  // EINVAL: a pipe or a device, which has nothing to empty.
+  if (ftruncate(file_.number(), 0) != 0 && errno != EINVAL) error_ = errno;
+  const std::string header = header_line(plan, info);
+  if (error_ == 0) error_ = write_all(file_.number(), header);
+  append('H', little_endian(crc32_of(header)));
+  if (error_ != 0) throw system_failure("cannot write " + path_, error_);
+}
+
+void RecordingWriter::append(char kind, std::string_view content) {
+  if (error_ != 0) return;
+  const std::string body = kind + std::string(content);
+  error_ = write_all(file_.number(), little_endian(static_cast<std::uint32_t>(body.size())) +
+                                         little_endian(crc32_of(body)) + body);
+}
+
+bool RecordingWriter::add(const Snapshot& snapshot) {
+  if (codec_) append(snapshot_record, codec_->encode(snapshot));
+  if (error_ == 0) ++snapshots_;
+  return error_ == 0;
+}
+
+void RecordingWriter::finish(std::optional<double> command_cpu_seconds) {
+  append(end_record, command_cpu_seconds ? fmt::format("{}", *command_cpu_seconds) : "");
+  if (error_ == 0) error_ = file_.close();
+  if (error_ == 0) return;
+  throw Error(
+      ErrorKind::failed, system_failure("cannot write " + path_, error_).what(),
+      fmt::format("its first {} snapshots can be read; the rest of the run is lost", snapshots_));
+}
+
+std::unique_ptr<SavedRun> read_recording(const std::string& name, std::string start,
+                                         std::unique_ptr<std::istream> rest) {
+  return std::make_unique<RecordingReader>(name, std::move(start), std::move(rest));
+}
+
+}  // namespace bytelane

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <istream>
+#include <memory>
+
+#include "analysis/saved_run.hpp"
+#include "store/snapshot_codec.hpp"
+#include "system/file.hpp"
+
+namespace bytelane {
+
+// Appends each snapshot with one write, so that all before a crash or a full disk can be read.
+class RecordingWriter {
+ public:
+  // Throws Error if the file exists, unless `may_replace`. An old file is emptied only by begin().
+  RecordingWriter(std::string path, bool may_replace);
+  RecordingWriter(const RecordingWriter&) = delete;
+  RecordingWriter& operator=(const RecordingWriter&) = delete;
+  // Removes a file that it made and never began.
+  ~RecordingWriter();
+
+  void begin(const Plan& plan, const RunInfo& info);
+  // False once the file takes no more.
+  bool add(const Snapshot& snapshot);
+  // Throws Error if anything was lost.
+  void finish(std::optional<double> command_cpu_seconds);
+
+ private:
+  void append(char kind, std::string_view content);
+
+  std::string path_;
+  FileDescriptor file_;
+  bool is_new_ = false;
+  std::optional<SnapshotCodec> codec_;
+  std::uint64_t snapshots_ = 0;
+  int error_ = 0;
+};
+
+// `start` is what has been read from `rest` already. Throws Error on a header that cannot be read.
+[[nodiscard]] std::unique_ptr<SavedRun> read_recording(const std::string& name, std::string start,
+                                                       std::unique_ptr<std::istream> rest);
+
+}  // namespace bytelane

@@ -1,0 +1,172 @@
+#include "views/html.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "views/frame_view.hpp"
+#include "views/json.hpp"
+
+namespace bytelane {
+namespace {
+
+constexpr Style page_style{.unicode = true, .columns = 110};
+
+// Users' text is only ever JSON here, and only ever textContent in the page.
+std::string page_with(const Json& data) {
+  std::string escaped;
+  for (const char letter : json_line(data))
+    escaped += letter == '<' ? "\\u003c" : std::string(1, letter);
+  const std::string_view marker = "PAGE_DATA";
+  return std::string(report_html).replace(report_html.find(marker), marker.size(), escaped);
+}
+
+// Four digits are enough to draw and to read.
+Json short_number(const std::optional<double>& value) {
+  const auto rounded = value ? parse_double(fmt::format("{:.4g}", *value)) : std::nullopt;
+  return rounded >= 1000 ? whole_or_null(rounded) : or_null(rounded);
+}
+
+class ChartMaker {
+ public:
+  ChartMaker(const Overview& overview, const Frame& summary)
+      : overview_(&overview), gauges_(gauges_of(summary)), means_(gauge_values(summary)) {}
+
+  void add_charts(Json& page, GaugeKind kind, const std::string& title, bool is_heat_map) const {
+    std::map<std::string, Json> by_unit;
+    for (std::size_t at = 0; at < gauges_.size(); ++at) {
+      if (gauges_[at].kind != kind) continue;
+      Json series = series_of(at, is_heat_map);
+      if (series.is_null()) continue;
+      // Events differ by orders of magnitude, so each has its own axis.
+      if (kind == GaugeKind::event) {
+        page["charts"].push_back({{"title", gauges_[at].name},
+                                  {"unit", gauges_[at].unit},
+                                  {"small", true},
+                                  {"series", Json::array({series})}});
+      } else {
+        by_unit[gauges_[at].unit].push_back(std::move(series));
+      }
+    }
+    for (const auto& [unit, series] : by_unit) {
+      page["charts"].push_back(
+          {{"title", title}, {"unit", unit}, {"heat", is_heat_map}, {"series", series}});
+    }
+  }
+
+ private:
+  // Null if it never had a value.
+  [[nodiscard]] Json series_of(std::size_t gauge, bool peaks_only) const {
+    Json series{{"name", gauges_[gauge].name + (means_[gauge].is_estimate ? " (estimate)" : "")},
+                {"limit", or_null(means_[gauge].limit)},
+                {"gaps", Json::array()}};
+    bool has_value = false;
+    std::size_t position = 0;
+    for (const Overview::Step& step : overview_->steps()) {
+      const Overview::Level& level = step.levels[gauge];
+      const auto mean = level.mean();
+      has_value = has_value || mean;
+      series["peaks"].push_back(short_number(mean ? std::optional(level.peak) : std::nullopt));
+      if (!peaks_only && overview_->intervals_per_step() > 1)
+        series["means"].push_back(short_number(mean));
+      if (mean && level.has_gap) series["gaps"].push_back(position);
+      ++position;
+    }
+    return has_value || means_[gauge].status == Status::down ? series : Json();
+  }
+
+  const Overview* overview_;
+  std::vector<Gauge> gauges_;
+  std::vector<GaugeValue> means_;
+};
+
+std::string run_verdict(const Frame& summary) {
+  const auto problems = static_cast<std::size_t>(std::ranges::count_if(
+      summary.findings, [](const Finding& finding) { return finding.severity != Severity::note; }));
+  return fmt::format("{} {}",
+                     problems == 0 ? "Nothing wrong in what was measured."
+                                   : format_quantity(problems, "problem") + " found.",
+                     dram_verdict(summary));
+}
+
+std::string run_facts(const RunInfo& info, const Frame& summary) {
+  std::string facts = summary.is_timed ? format_seconds(summary.seconds) : "Of unknown length";
+  if (info.started_at > 0 && info.started_at < std::numeric_limits<std::int32_t>::max()) {
+    facts += fmt::format(", recorded from {:%F %T} UTC",
+                         fmt::gmtime(static_cast<std::time_t>(info.started_at)));
+  }
+  for (const std::string& fact :
+       {info.host, info.cpu, info.kernel_release.empty() ? "" : "Linux " + info.kernel_release}) {
+    if (!fact.empty()) facts += " · " + fact;
+  }
+  return facts;
+}
+
+}  // namespace
+
+std::string run_page(const Plan& plan, const RunInfo& info, const Overview& overview,
+                     const Frame& summary) {
+  Json page{{"title", info.subject},
+            {"label", plan.label},
+            {"facts", run_facts(info, summary)},
+            {"verdict", run_verdict(summary)},
+            {"findings", findings_json(summary.findings)},
+            {"intervals_per_step", overview.intervals_per_step()},
+            {"charts", Json::array()}};
+  page["edges"].push_back(overview.steps().front().span.start_seconds);
+  for (const Overview::Step& step : overview.steps())
+    page["edges"].push_back(step.span.end_seconds);
+  if (summary.is_timed) {
+    const ChartMaker charts(overview, summary);
+    charts.add_charts(page, GaugeKind::dram_total, "DRAM", false);
+    charts.add_charts(page, GaugeKind::gpu_direction, "NVLink, each GPU's payload", false);
+    charts.add_charts(page, GaugeKind::event, "", false);
+    charts.add_charts(page, GaugeKind::dram_channel, "DRAM channels", true);
+    charts.add_charts(page, GaugeKind::link, "NVLinks, in the busier direction", true);
+  }
+  const auto& gpus = plan.nvlink.gpus;
+  if (std::ranges::any_of(gpus, [](const GpuPlan& gpu) { return !gpu.links.empty(); })) {
+    page["texts"].push_back(
+        {{"title", "Topology"}, {"text", render(page_style, LinkTopology{.gpus = gpus})}});
+  }
+  Frame means = summary;
+  means.findings.clear();
+  page["texts"].push_back({{"title", "Means of the run"},
+                           {"text", trim(FrameView(page_style, {.subject = info.subject,
+                                                                .scope = info.scope,
+                                                                .with_verdict = false})
+                                             .render(means))}});
+  return page_with(page);
+}
+
+std::string survey_page(const Survey& survey) {
+  const MachineLimits& limits = survey.limits;
+  Json page{{"title", "Survey of " + survey.doctor.cpu},
+            {"facts", "Linux " + survey.doctor.kernel_release},
+            {"verdict", survey_verdict(survey)},
+            {"findings", findings_json(limits.findings())},
+            {"charts", Json::array()}};
+  Json bars;
+  for (const BandwidthRow& row : limits.bandwidth.rows) {
+    bars.push_back(
+        {{"name", fmt::format("{}, {}", row.kernel,
+                              format_quantity(static_cast<std::size_t>(row.threads), "thread"))},
+         {"value", row.bytes_per_second.median}});
+  }
+  if (!bars.empty())
+    page["charts"].push_back({{"title", "Bandwidth"}, {"unit", "bytes/s"}, {"bars", bars}});
+  const Json latency = Json::parse(render({.format = Format::json}, limits.latency));
+  Json points;
+  for (const Json& row : latency.value("results", Json::array()))
+    points.push_back({row["size_bytes"], row["nanoseconds"]});
+  if (!points.empty())
+    page["charts"].push_back({{"title", "Latency of a load, by the size of the data"},
+                              {"unit", "ns"},
+                              {"curve", points}});
+  page["texts"].push_back({{"title", "The whole survey"}, {"text", render(page_style, survey)}});
+  return page_with(page);
+}
+
+}  // namespace bytelane

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/frame.hpp"
+
+namespace bytelane {
+
+// Adds a run's intervals up to Prometheus's text format. A series is there only while it is
+// measured.
+class PrometheusPage {
+ public:
+  // The plan must outlive it.
+  explicit PrometheusPage(const Plan& plan) : plan_(&plan) {}
+
+  [[nodiscard]] std::string after(const Frame& interval, double unix_seconds);
+
+ private:
+  void add_events(const Frame& frame);
+  void add_dram(const Frame& frame);
+  void add_links(const Frame& frame);
+  void gauge(const char* name, const std::string& labels, const std::optional<double>& value);
+  void counter(const char* name, const std::string& labels, const std::optional<double>& rise);
+
+  const Plan* plan_;
+  std::map<std::string, double> totals_;      // by series
+  std::map<std::string, std::string> lines_;  // by metric
+};
+
+}  // namespace bytelane

@@ -1,0 +1,154 @@
+#include "views/top_screen.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "views/figures.hpp"
+
+namespace bytelane {
+namespace {
+
+constexpr std::size_t most_history = 120;
+constexpr std::size_t most_findings_in_brief = 3;
+constexpr std::size_t name_columns = 23;
+constexpr std::size_t columns_before_history = 67;
+constexpr std::size_t gauge_bar_cells = 12;
+
+std::string gauge_text(const Gauge& gauge, const GaugeValue& now) {
+  if (!now.value) return "-";
+  const std::string mark = now.is_estimate ? "~" : "";
+  if (gauge.unit == "bytes/s") return mark + format_fixed(*now.value / 1e9, 2) + " GB/s";
+  if (gauge.unit == "CPUs") return format_fixed(*now.value, 2) + " CPUs";
+  for (const auto& [factor, prefix] : {std::pair{1e9, "G"}, {1e6, "M"}, {1e3, "k"}}) {
+    if (*now.value >= factor)
+      return fmt::format("{}{:.2f} {}/s", mark, *now.value / factor, prefix);
+  }
+  return format_fixed(*now.value, 1) + " /s";
+}
+
+// A gap is blank, and zero is not.
+std::string_view history_mark(const Style& style, const std::optional<double>& value, double full) {
+  static constexpr std::array blocks{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  static constexpr std::array letters{"_", ".", ":", "-", "=", "+", "*", "#"};
+  if (!value) return " ";
+  const auto level =
+      static_cast<std::size_t>(std::lround(std::clamp(full > 0 ? *value / full : 0, 0.0, 1.0) * 7));
+  return (style.unicode ? blocks : letters).at(level);
+}
+
+}  // namespace
+
+void TopScreen::add(const Frame& interval, const Frame& so_far) {
+  if (history_.empty()) gauges_ = gauges_of(interval);
+  if (history_.size() == most_history) history_.pop_front();
+  history_.push_back(gauge_values(interval));
+  frame_ = interval;
+  current_ = so_far.findings;
+  std::erase_if(current_, [&](const Finding& finding) {
+    const double end =
+        finding.start_seconds.value_or(interval.end_seconds) + finding.duration_seconds.value_or(0);
+    return finding.severity == Severity::note || end < interval.end_seconds - 0.2;
+  });
+}
+
+Cell TopScreen::gauge_line(const Style& style, std::size_t gauge) const {
+  const GaugeValue& now = history_.back()[gauge];
+  const GaugeKind kind = gauges_[gauge].kind;
+  const bool is_part = kind == GaugeKind::dram_channel || kind == GaugeKind::link;
+  std::string name = printable(gauges_[gauge].name);
+  if (is_part && (name.starts_with("GPU ") || name.starts_with("socket ")))
+    name = "  " + name.substr(name.find(' ', name.find(' ') + 1) + 1);
+
+  const auto share = now.value && now.limit ? std::optional(*now.value / *now.limit) : std::nullopt;
+  std::string line =
+      fmt::format(" {:{}.{}} {:>12} {:>4} ", name, name_columns, name_columns,
+                  gauge_text(gauges_[gauge], now), share ? format_percent(*share) : "");
+  line += share ? fmt::format("[{:{}}]", bar(style, *share, 0, gauge_bar_cells), gauge_bar_cells)
+                : std::string(gauge_bar_cells + 2, ' ');
+  line += fmt::format(" {:8}", kind == GaugeKind::event && now.value ? "" : name_of(now.status));
+
+  const std::size_t shown = std::min(
+      history_.size(), std::max(style.columns, columns_before_history) - columns_before_history);
+  const auto first = history_.end() - static_cast<std::ptrdiff_t>(shown);
+  double full = now.limit.value_or(0);
+  for (auto past = first; past != history_.end(); ++past)
+    full = std::max(full, (*past)[gauge].value.value_or(0));
+  for (auto past = first; past != history_.end(); ++past)
+    line += history_mark(style, (*past)[gauge].value, full);
+  return {line, now.status == Status::ok ? Tone::plain : status_cell(now.status).tone};
+}
+
+void TopScreen::add_section(std::vector<Cell>& lines, const Style& style, const char* title,
+                            GaugeKind total, std::optional<GaugeKind> part,
+                            const std::string& why_missing) const {
+  std::vector<std::size_t> shown;
+  bool has_value = false;
+  for (std::size_t gauge = 0; gauge < gauges_.size(); ++gauge) {
+    const GaugeKind kind = gauges_[gauge].kind;
+    if (kind != total && kind != part) continue;
+    const bool was_measured = std::ranges::any_of(
+        history_, [&](const auto& past) { return past[gauge].value.has_value(); });
+    has_value = has_value || was_measured;
+    if (was_measured || kind != GaugeKind::event) shown.push_back(gauge);
+  }
+  if (!has_value) {
+    lines.push_back({fmt::format("{}: {}", title,
+                                 printable(why_missing.empty() ? "not in this run" : why_missing)),
+                     Tone::faint});
+    return;
+  }
+  lines.push_back({title, Tone::heading});
+  for (const std::size_t gauge : shown) lines.push_back(gauge_line(style, gauge));
+}
+
+std::vector<Cell> TopScreen::lines(const Style& style, bool in_detail) const {
+  if (history_.empty()) return {{"Waiting for the first interval", Tone::faint}};
+  std::vector<Cell> lines;
+  for (const Finding& finding : current_) {
+    if (!in_detail && lines.size() == most_findings_in_brief) {
+      lines.push_back({fmt::format("and {} more; d shows all", current_.size() - lines.size()),
+                       Tone::doubtful});
+      break;
+    }
+    const bool is_error = finding.severity == Severity::error;
+    lines.push_back({printable(fmt::format("{}: {}: {}", is_error ? "error" : "warning",
+                                           finding.where, finding.evidence)),
+                     is_error ? Tone::bad : Tone::doubtful});
+  }
+
+  const auto cause = [](const std::optional<Reason>& reason) {
+    return reason.value_or(Reason{}).cause;
+  };
+  add_section(lines, style, "DRAM", GaugeKind::dram_total,
+              in_detail ? std::optional(GaugeKind::dram_channel) : std::nullopt,
+              frame_.dram.empty() ? "" : cause(frame_.dram.front().total.missing));
+  add_section(
+      lines, style, "NVLink", GaugeKind::gpu_direction,
+      in_detail ? std::optional(GaugeKind::link) : std::nullopt,
+      frame_.nvlink.empty() ? cause(plan_->nvlink.unavailable) : frame_.nvlink.front().missing);
+  const auto missing =
+      std::ranges::find_if(frame_.events, [](const EventRow& row) { return !row.reading.value; });
+  const std::string why = missing == frame_.events.end() ? "" : cause(missing->reading.missing);
+  add_section(lines, style, "Cores", GaugeKind::event, std::nullopt, why);
+  if (!why.empty() && lines.back().tone != Tone::faint)
+    lines.push_back({printable(fmt::format(" {}: {}", missing->name, why)), Tone::faint});
+  return lines;
+}
+
+std::vector<Cell> top_help() {
+  return {{"Keys", Tone::heading},
+          {" space, p           pause; counting goes on, a replay waits"},
+          {" + and -            a longer or shorter interval; in a replay, slower or faster"},
+          {" d                  show or hide channels and links"},
+          {" arrows, j, k       scroll; also Page Up, Page Down, Home and End"},
+          {" h, ?               this help"},
+          {" q                  quit"},
+          {"Lines", Tone::heading},
+          {" Bars and percentages are of the limit; a link shows its busier direction."},
+          {" The history is on the right. A blank in it was not measured; ~ is an estimate."}};
+}
+
+}  // namespace bytelane

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <deque>
+
+#include "analysis/gauges.hpp"
+#include "views/table.hpp"
+
+namespace bytelane {
+
+// What `top` shows below its title: a line for each gauge, with its bar and its recent past.
+class TopScreen {
+ public:
+  // The plan must outlive it.
+  explicit TopScreen(const Plan& plan) : plan_(&plan) {}
+
+  // `so_far` is the summary of the run up to and with `interval`.
+  void add(const Frame& interval, const Frame& so_far);
+  [[nodiscard]] std::vector<Cell> lines(const Style& style, bool in_detail) const;
+
+ private:
+  void add_section(std::vector<Cell>& lines, const Style& style, const char* title, GaugeKind total,
+                   std::optional<GaugeKind> part, const std::string& why_missing) const;
+  [[nodiscard]] Cell gauge_line(const Style& style, std::size_t gauge) const;
+
+  const Plan* plan_;
+  Frame frame_;
+  std::vector<Finding> current_;
+  std::vector<Gauge> gauges_;
+  std::deque<std::vector<GaugeValue>> history_;  // the latest last
+};
+
+[[nodiscard]] std::vector<Cell> top_help();
+
+}  // namespace bytelane

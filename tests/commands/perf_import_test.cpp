@@ -1,0 +1,78 @@
+#include "support/fake_gpus.hpp"
+
+namespace bytelane::test {
+namespace {
+
+class PerfText : public OnFakeKernel {
+ public:
+  Outcome report(const std::string& text, const std::string& options = {}) {
+    return run("report --json " + options + " " + directory.write("perf", text));
+  }
+  TemporaryDirectory directory;
+};
+
+TEST_F(PerfText, EveryLocaleAndFormGivesTheSameCounts) {
+  const auto plain = [](const char* clock, const char* cycles, const char* share) {
+    return fmt::format(
+        "output of the command\n\n Performance counter stats for 'x':\n\n   {} msec task-clock   # "
+        " 0.5 CPUs utilized\n"
+        "   {}      cycles:u     #  1.0 GHz    ({}%)\n   <not supported>      branches\n\n   2.5 "
+        "seconds time elapsed\n",
+        clock, cycles, share);
+  };
+  for (
+      const std::string& text :
+      {plain("1,234.50", "7,654,321", "50.00"), plain("1.234,50", "7.654.321", "50,00"),
+       plain("1\u202f234,50", "7\u202f654\u202f321", "50,00"),
+       plain("1 234,50", "7 654 321", "50,00"), plain("1'234.50", "76,54,321", "50.00"),
+       std::string("1234,50,msec,task-clock,1234500000,100,00,0,5,CPUs "
+                   "utilized\n7654321,,cycles:u,5,50,00,,\n<not supported>,,branches,0,100,00,,\n"),
+       std::string("1234.50:msec:task-clock:0.12%:1234500000:100.00::\n7654321::cycles:u:1.00%:5:"
+                   "50.00::\n::::::0.3:stalls\n<not supported>::branches:0:100.00::\n"),
+       std::string("1234.50||msec||task-clock||1||100.00\r\n7654321||||cycles:u||5||50.00\r\n<not "
+                   "supported>||||branches||0||100.00\r\n"),
+       std::string(
+           R"({"counter-value" : "1234,500000", "unit" : "msec", "event" : "task-clock", "pcnt-running" : 100,00}
+{"counter-value" : "7654321,000000", "unit" : "", "event" : "cycles:u", "pcnt-running" : 50,00}
+{"metric-value" : 0.3, "metric-unit" : "stalls"}
+{"counter-value" : "<not supported>", "unit" : "", "event" : "branches", "pcnt-running" : 100,00})")}) {
+    SCOPED_TRACE(text);
+    const Json summary = report(text).last();
+    EXPECT_NEAR(number(event_row(summary, "task-clock")["value"]), 1.2345, 1e-9);
+    EXPECT_EQ(event_row(summary, "cycles:u")["value"], 7'654'321);
+    EXPECT_EQ(event_row(summary, "cycles:u")["running_fraction"], 0.5);
+    EXPECT_TRUE(event_row(summary, "branches")["value"].is_null());
+  }
+}
+
+// Its running time is the sum over the boxes, and so no length of the run.
+TEST_F(PerfText, WithoutALengthThereAreBytesButNoRates) {
+  const std::string text =
+      "1000.00,MiB,uncore_imc/cas_count_read/,8000000000,100.00,,\n24.00,MiB,uncore_imc/"
+      "cas_count_write/,8000000000,100.00,,\n";
+  EXPECT_EQ(dram_row(report(text).last())["bytes"], 1U << 30U);
+  EXPECT_TRUE(dram_row(report(text).last())["bytes_per_second"].is_null());
+  EXPECT_NEAR(number(dram_row(report(text, "--interval 2 --peak 1GiB/s").last())["utilization"]),
+              0.5, 1e-9);
+}
+
+TEST_F(PerfText, ASleepingThreadIsZeroAndAStarvedCounterUnknown) {
+  const auto lines =
+      report(
+          "#           time             counts unit events\n     1.000000000      100      cycles\n"
+          "     2.000000000   <not counted>      cycles\n     3.000000000   <not counted>      "
+          "cycles     (0.00%)\n")
+          .lines();
+  EXPECT_EQ(event_row(lines[1], "cycles")["value"], 0);
+  EXPECT_TRUE(event_row(lines[2], "cycles")["value"].is_null());
+}
+
+TEST_F(PerfText, WhatIsNotUnderstoodIsRefusedWithItsLine) {
+  const std::string run = " Performance counter stats for 'x':\n  12  cycles\n";
+  EXPECT_THAT(report(run + run).err, HasSubstr("perf:3: a second run"));
+  EXPECT_THAT(report(run + "what is this\n 1 faults\n").err, HasSubstr("perf:3: not a count"));
+  EXPECT_EQ(report("a,b\n1,2\n").status, 2);
+}
+
+}  // namespace
+}  // namespace bytelane::test

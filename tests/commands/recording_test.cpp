@@ -1,0 +1,163 @@
+#include "store/recording.hpp"
+
+#include <sstream>
+
+#include "analysis/overview.hpp"
+#include "support/fake_gpus.hpp"
+#include "views/frame_view.hpp"
+#include "views/prometheus.hpp"
+
+namespace bytelane::test {
+namespace {
+
+class Recording : public OnFakeGpus {
+ public:
+  Recording() {
+    kernel.files = x86_machine({.sockets = 1, .cpus_per_socket = 1, .boxes = 2});
+    kernel.rate_of = [this](const PerfRequest&) {
+      return Rate{1e7 * (1 + to_seconds(kernel.time)), 0.5};
+    };
+    play(
+        "rtx3090",
+        R"("traffic": [{"tx": 11e9, "from": 1}], "faults": [{"kind": "lost", "gpus": [1], "from": 1.5, "until": 2.5}])");
+  }
+  Outcome record(const std::string& options = {}) {
+    return run("record --json --duration 5 -e cycles -o " + path + " " + options);
+  }
+
+  static std::vector<std::string> intervals_in(const std::string& bytes, Frame& summary) {
+    const auto saved = read_recording("run", "", std::make_unique<std::istringstream>(bytes));
+    Replay replay(*saved);
+    std::vector<std::string> lines;
+    while (const auto frame = replay.next()) {
+      lines.emplace_back();
+      for (const GaugeValue& gauge : gauge_values(*frame))
+        lines.back() += fmt::format("{} ", gauge.value.value_or(-1));
+    }
+    summary = replay.summary();
+    return lines;
+  }
+
+  TemporaryDirectory directory;
+  std::string path = directory.path("run");
+};
+
+TEST_F(Recording, ReplayEqualsLive) {
+  for (const char* options : {"--peak 10 --label emulated", "--force --threshold 0.3"}) {
+    const Outcome live = record(options);
+    ASSERT_EQ(live.lines().size(), 6U);
+    EXPECT_EQ(run("report --json " + path).out, live.out);
+  }
+  play("b200", R"("traffic": [{"tx": 1e9}])");
+  const Outcome of_rates = record("--force --source gpm --gpu 0");
+  EXPECT_EQ(run("report --json " + path).out, of_rates.out);
+}
+
+TEST_F(Recording, NothingIsOverwrittenUnasked) {
+  record();
+  const std::string bytes = content_of(path);
+  EXPECT_THAT(record().err, HasSubstr("--force"));
+  EXPECT_EQ(record("--force --gpu 9").status, 2);
+  EXPECT_EQ(run("report " + path + " --html " + path).status, 2);
+  EXPECT_EQ(content_of(path), bytes);
+}
+
+TEST_F(Recording, CutOrDamagedAtAnyByteItGivesAStartOfTheRunOrAnError) {
+  record();
+  const std::string bytes = content_of(path);
+  Frame summary;
+  const auto whole = intervals_in(bytes, summary);
+  std::size_t read = 0;
+  const std::size_t header_end = bytes.find('\n');
+  for (std::size_t at = 0; at < bytes.size(); at += at + 16 < header_end ? 16 : 1) {
+    std::string damaged = bytes;
+    damaged[at] = static_cast<char>(damaged[at] ^ 1);
+    for (const std::string& input : {bytes.substr(0, at), at % 5 == 0 ? damaged : ""}) {
+      try {
+        const auto lines = intervals_in(input, summary);
+        ASSERT_TRUE(std::equal(lines.begin(), lines.end(), whole.begin())) << at;
+        ASSERT_EQ(summary.findings.at(0).code, "recording_cut") << at;
+        ++read;
+      } catch (const Error& error) {
+        ASSERT_EQ(error.kind(), ErrorKind::bad_input);
+      }
+    }
+  }
+  EXPECT_GT(read, (bytes.size() - header_end) / 2);
+}
+
+TEST_F(Recording, ANewerFormatIsRefusedByName) {
+  EXPECT_THAT(run("report " + directory.write("new", "{\"bytelane_recording\":2,\"zz\xff")).err,
+              HasSubstr("format version 2"));
+}
+
+TEST_F(Recording, StartAndEndChooseIntervals) {
+  const auto all = record().lines();
+  const auto some = run("report --json --start 3 --end 5 " + path).lines();
+  ASSERT_EQ(some.size(), 3U);
+  EXPECT_EQ(some[0], all[3]);
+  EXPECT_EQ(some[2]["seconds"], 2);
+  EXPECT_EQ(run("report --start 9 " + path).status, 2);
+}
+
+TEST_F(Recording, TheLabelIsInEveryViewAndPerfettoHasTheGaps) {
+  record("--label =emulated");
+  const std::string page = directory.path("page");
+  const std::string trace = directory.path("trace");
+  EXPECT_THAT(run("report " + path + " --html " + page + " --perfetto " + trace).out,
+              HasSubstr("=emulated"));
+  EXPECT_THAT(run("report --format csv " + path).out, HasSubstr(",'=emulated\n"));
+  EXPECT_THAT(content_of(page), HasSubstr("=emulated"));
+  const Json events = Json::parse(content_of(trace))["traceEvents"];
+  EXPECT_THAT(text(events[0]["args"]["name"]), HasSubstr("=emulated"));
+  EXPECT_NEAR(
+      number(row_with(events, {{"name", "GPU 0 TX"}, {"ts", 1'000'000}})["args"]["bytes/s"]), 44e9,
+      1e5);
+  EXPECT_EQ(row_with(events, {{"name", "not measured: GPU 1 TX"}, {"ph", "e"}})["ts"], 3'000'000);
+}
+
+TEST_F(Recording, Version1StaysReadable) {
+  const Json summary =
+      run("report --json " BYTELANE_SOURCE_DIR "/examples/emulated.bytelane").last();
+  const Json then = Json::parse(
+      content_of(BYTELANE_SOURCE_DIR "/tests/formats/recording-version-1-summary.json"));
+  for (const char* array : {"events", "dram", "nvlink"}) {
+    ASSERT_EQ(summary[array].size(), then[array].size());
+    for (std::size_t at = 0; at < then[array].size(); ++at) {
+      for (const auto& field : then[array][at].items())
+        EXPECT_EQ(summary[array][at][field.key()], field.value()) << field.key();
+    }
+  }
+  EXPECT_THAT(text(summary["label"]), HasSubstr("Emulated"));
+}
+
+Frame one_rate(double end_seconds, std::optional<double> count, const std::string& name = "event") {
+  return {.end_seconds = end_seconds,
+          .seconds = 1,
+          .events = {EventRow{.name = name, .unit = "count", .reading = Reading{.value = count}}}};
+}
+
+TEST(Overview, KeepsPeaksAndGapsInBoundedSteps) {
+  Overview overview;
+  for (int second = 1; second <= 5000; ++second) {
+    const double count = second == 4321 ? 99 : 1;
+    overview.add(one_rate(second, second == 77 ? std::nullopt : std::optional(count)));
+  }
+  ASSERT_EQ(overview.steps().size(), 625U);
+  EXPECT_EQ(overview.steps()[4320 / 8].levels[0].peak, 99);
+  EXPECT_TRUE(overview.steps()[76 / 8].levels[0].has_gap);
+  EXPECT_EQ(overview.steps()[76 / 8].levels[0].mean(), 1);
+}
+
+TEST(PrometheusPage, CountersNeverFallAndLabelsStayText) {
+  const Plan plan;
+  PrometheusPage page(plan);
+  const std::string name = "a\"\\\n";
+  EXPECT_THAT(page.after(one_rate(1, 5, name), 0),
+              HasSubstr(R"({event="a\"\\\\x0a",unit="count"} 5)"));
+  EXPECT_THAT(page.after(one_rate(2, std::nullopt, name), 0), Not(HasSubstr("events_total")));
+  EXPECT_THAT(page.after(one_rate(3, 2, name), 0), HasSubstr("} 7\n"));
+}
+
+}  // namespace
+}  // namespace bytelane::test

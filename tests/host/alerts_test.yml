@@ -1,0 +1,40 @@
+rule_files: [../../packaging/alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'bytelane_dram_saturated{socket="0"}', values: 1x20}
+      - {series: 'bytelane_dram_saturated{socket="1"}', values: 0x10 1x2 0x8}
+      - {series: 'bytelane_nvlink_active{gpu="0",link="3"}', values: 1x5 0x15}
+      - {series: 'bytelane_nvlink_active{gpu="0",link="4"}', values: 1x20}
+      - {series: 'bytelane_nvlink_errors_total{gpu="1",link="0"}', values: 0+50x20}
+      - {series: 'bytelane_nvlink_errors_total{gpu="1",link="1"}', values: 0+1x20}
+      - {series: 'bytelane_gpu_up{gpu="2"}', values: 1x5 0x15}
+      - {series: 'bytelane_gpu_up{gpu="3"}', values: 0x20}
+      - {series: 'bytelane_source_up{source="dram"}', values: 1x5 0x15}
+      - {series: 'bytelane_source_up{source="core"}', values: 0x20}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: DramSaturated
+        exp_alerts:
+          - exp_labels: {socket: "0", severity: warning}
+            exp_annotations: {summary: Socket 0 is at its DRAM limit}
+      - eval_time: 20m
+        alertname: NvlinkDown
+        exp_alerts:
+          - exp_labels: {gpu: "0", link: "3", severity: critical}
+            exp_annotations: {summary: Link 3 of GPU 0 is down}
+      - eval_time: 20m
+        alertname: NvlinkErrors
+        exp_alerts:
+          - exp_labels: {gpu: "1", link: "0", severity: warning}
+            exp_annotations: {summary: Link 0 of GPU 1 has rising errors}
+      - eval_time: 20m
+        alertname: GpuLost
+        exp_alerts:
+          - exp_labels: {gpu: "2", severity: critical}
+            exp_annotations: {summary: GPU 2 gives no NVLink figures}
+      - eval_time: 20m
+        alertname: SourceLost
+        exp_alerts:
+          - exp_labels: {source: dram, severity: warning}
+            exp_annotations: {summary: The dram counters give no figures}
