@@ -17,7 +17,7 @@ bool is_elision(std::string_view line) {
 }
 
 bool ends_prompt(std::string_view word) {
-  if (word.starts_with('<') || parse_double(word.substr(0, word.size() - 1))) return false;
+  if (parse_double(word.substr(0, word.size() - 1))) return false;
   return word.ends_with('$') || word.ends_with('#') || word.ends_with('%') || word.ends_with('>') ||
          word == "❯" || word == "➜";
 }
@@ -31,9 +31,9 @@ bool is_prompt(std::string_view line, const std::vector<std::string_view>& progr
   if (names_program(all.front()) || all.front() == "sudo") return true;
   const auto head = all.begin() + std::min<std::ptrdiff_t>(std::ssize(all), 4);
   const auto prompt = std::find_if(all.begin(), head, ends_prompt);
-  if (prompt == head) return false;
+  if (prompt == head || (prompt->ends_with('>') && contains(line, "<"))) return false;
   // A lone "#" also starts a comment or a heading.
-  const bool is_certain = *prompt != "#" || prompt != all.begin() || all.size() == 1;
+  const bool is_certain = *prompt != "#" || prompt + 1 == all.end();
   return is_certain || names_program(prompt[1]);
 }
 
