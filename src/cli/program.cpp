@@ -1,10 +1,12 @@
 #include <algorithm>
 
+#include <array>
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
+#include "cli/self_description.hpp"
 #include "system/child_process.hpp"
 
 namespace bytelane::cli {
@@ -55,13 +57,38 @@ const Command& take_command(std::vector<std::string>& words, const std::vector<C
               nearest.empty() ? "see 'bytelane --help'" : nearest);
 }
 
-int dispatch(std::vector<std::string> words, const Environment& environment) {
+std::vector<Command> all_commands();
+
+int run_generate(const Arguments& arguments, const Environment& environment) {
+  const auto kind = arguments.choice("kind", {"man", "bash", "zsh"});
+  if (!kind) throw bad_input("generate needs one of man, bash, zsh");
+  Output(arguments, environment)
+      .finish(std::array{man_page, bash_completion, zsh_completion}.at(*kind)(all_commands()));
+  return exit_status::done;
+}
+
+Command generate_command() {
+  return {.name = "generate",
+          .summary = "Print the man page, or a shell's completion",
+          .example = "source <(bytelane generate bash)",
+          .option_sets = {{{"kind", "KIND", "man, bash or zsh"},
+                           {"-o,--output", "FILE", "Write it to FILE"}}},
+          .run = run_generate};
+}
+
+std::vector<Command> all_commands() {
   std::vector commands{survey_command(), stat_command(),  mem_command(),
                        nvlink_command(), top_command(),   record_command(),
                        report_command(), serve_command(), pressure_command()};
   for (auto& command : bench_commands()) commands.push_back(std::move(command));
   for (auto& command : explain_commands()) commands.push_back(std::move(command));
-  commands.insert(commands.end(), {list_command(), doctor_command(), selftest_command()});
+  commands.insert(commands.end(),
+                  {list_command(), doctor_command(), selftest_command(), generate_command()});
+  return commands;
+}
+
+int dispatch(std::vector<std::string> words, const Environment& environment) {
+  const std::vector<Command> commands = all_commands();
   if (words.size() > 1 && words[0] == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");

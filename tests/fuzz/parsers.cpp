@@ -1,0 +1,111 @@
+#include "fuzz/parsers.hpp"
+
+#include <functional>
+#include <map>
+
+#include "base/encoding.hpp"
+#include "base/text.hpp"
+#include "bytelane/bank_model.hpp"
+#include "bytelane/dram_trace.hpp"
+#include "diagnose/memory_layout.hpp"
+#include "events/controller_table.hpp"
+#include "events/sysfs_events.hpp"
+#include "formats/pasted_text.hpp"
+#include "store/recording_header.hpp"
+#include "store/saved_files.hpp"
+#include "store/snapshot_codec.hpp"
+#include "views/frame_view.hpp"
+#include "views/html.hpp"
+#include "views/memory_view.hpp"
+
+namespace bytelane::test {
+namespace {
+
+void report(SavedRun& run) {
+  Replay replay(run);
+  Overview overview;
+  for (int intervals = 0; intervals < 20; ++intervals) {
+    const auto frame = replay.next();
+    if (!frame) break;
+    overview.add(*frame);
+  }
+  const Frame summary = replay.summary();
+  static_cast<void>(frame_json(summary) + run_page(run.plan, run.info, overview, summary));
+}
+
+// A recording without its checksums, which no mutation would get past: a header line, and then
+// snapshots with a line of "--" between them.
+class BareRecording : public SavedRun {
+ public:
+  explicit BareRecording(std::string_view input) : rest_(input) {
+    read_header_line("input", take("\n"), plan, info);
+    codec_ = std::make_unique<SnapshotCodec>(plan);
+  }
+
+  std::optional<Snapshot> next() override {
+    if (rest_.empty()) return std::nullopt;
+    return codec_->decode(take("\n--\n"));
+  }
+
+ private:
+  std::string_view take(std::string_view end) {
+    const std::string_view part = rest_.substr(0, rest_.find(end));
+    rest_.remove_prefix(std::min(rest_.size(), part.size() + end.size()));
+    return part;
+  }
+
+  std::string_view rest_;
+  std::unique_ptr<SnapshotCodec> codec_;
+};
+
+void show(const DimmInventory& inventory) {
+  static_cast<void>(memory_text({}, lay_out(inventory, {}), true));
+}
+
+void saved_text(std::string_view input) {
+  report(*import_texts({{"input", to_utf8(input)}}, {.interval = std::chrono::seconds(1)}));
+}
+
+void sysfs_text(std::string_view input) {
+  EventCode code;
+  if (const auto field = parse_field(input)) static_cast<void>(deposit(code, *field, input.size()));
+  static_cast<void>(parse_number_list(input));
+  static_cast<void>(parse_cpu_identity(input));
+  static_cast<void>(parse_terms(input));
+}
+
+void trace(std::string_view input) {
+  model::TraceReader reader([](const model::DramRequest&) {});
+  reader.read(input);
+  reader.finish();
+}
+
+}  // namespace
+
+bool parses(std::string_view parser, std::string_view input) {
+  using Input = std::string_view;
+  static const std::map<std::string_view, std::function<void(Input)>> parsers{
+      {"controllers", [](Input text) { static_cast<void>(parse_controller_file("input", text)); }},
+      {"dmidecode", [](Input text) { show(parse_dmidecode("input", plain_text(to_utf8(text)))); }},
+      {"events", [](Input text) { static_cast<void>(parse_events(text)); }},
+      {"index", [](Input text) { static_cast<void>(model::warp_access(text)); }},
+      {"nvidia", saved_text},
+      {"perf", saved_text},
+      {"recording",
+       [](Input bytes) {
+         BareRecording run(bytes);
+         report(run);
+       }},
+      {"smbios", [](Input bytes) { show({.slots = parse_smbios(bytes), .cpu_sockets = 2}); }},
+      {"sysfs", sysfs_text},
+      {"trace", trace},
+      {"udev", [](Input text) { show({.slots = parse_udev_dimms(text)}); }}};
+  try {
+    parsers.at(parser)(input);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace bytelane::test
