@@ -41,7 +41,9 @@ class LimitSetter {
     set_machine();
     for (DramRow& row : *rows_) {
       row.exceeds_peak = row.peak && row.total.per_second > peak_allowance * *row.peak;
-      if (row.exceeds_peak) row.is_comparable = false;
+    }
+    for (const DramRow& part : *rows_) {
+      if (part.exceeds_peak) withhold_shares_above(part.place);
     }
     share_out_measured_limit();
   }
@@ -53,6 +55,16 @@ class LimitSetter {
     int channels = 0;
     for (const auto& entry : limits_->sockets) channels += entry.second.populated;
     return channels;
+  }
+
+  void withhold_shares_above(const DramPlace& place) {
+    for (DramRow& whole : *rows_) {
+      if (whole.place != place && !whole.place.is_machine() &&
+          !(whole.place.is_socket() && whole.place.socket == place.socket))
+        continue;
+      whole.is_comparable = false;
+      whole.has_impossible_part = true;
+    }
   }
 
   // Which PMU is which slot's channel is not documented, so the traffic must bear it out.

@@ -100,6 +100,7 @@ Status dram_status(const DramRow& row, const Thresholds& thresholds) {
   if (row.status == Status::empty) return row.status;
   if (!row.total.value || row.exceeds_peak) return Status::unknown;
   if (*row.total.value == 0) return row.total.partial ? Status::unknown : Status::idle;
+  if (row.limit() && !row.share_of(row.limit())) return Status::unknown;
   if (row.share_of(row.attainable()) > thresholds.high) return Status::high;
   return row.share_of(row.limit()).value_or(1) < 0.01 ? Status::idle : Status::ok;
 }

@@ -32,6 +32,7 @@ struct DramRow {
   std::optional<double> measured_limit;
   bool is_comparable = false;  // with its limits: it is all of the place's traffic, and possible
   bool exceeds_peak = false;
+  bool has_impossible_part = false;  // itself, or a row that it sums
   Status status = Status::unknown;
 
   [[nodiscard]] std::optional<double> limit() const { return peak ? peak : measured_limit; }

@@ -11,6 +11,7 @@ namespace bytelane {
 namespace {
 
 constexpr int whole_machine = -1;
+constexpr int lasting_intervals = 3;
 
 double rate_of(const DramRow& row) { return row.total.per_second.value_or(0); }
 std::string rate_text(const DramRow& row) { return format_bytes(rate_of(row)) + "/s"; }
@@ -46,7 +47,8 @@ std::optional<Finding> channel_imbalance(const Plan& plan, const std::vector<Dra
 
   Finding finding{"channel_imbalance", Severity::warning, describe(rows[socket].place)};
   const auto known = plan.dram_limits.sockets.find(rows[socket].place.socket.value_or(0));
-  if (known != plan.dram_limits.sockets.end() && std::ssize(active) < known->second.populated) {
+  if (!silent.empty() && rows[socket].is_comparable && known != plan.dram_limits.sockets.end() &&
+      std::ssize(active) < known->second.populated) {
     finding.evidence = fmt::format("only {} of its {} populated channels carry traffic; silent: {}",
                                    active.size(), known->second.populated, name_some(silent));
     finding.advice =
@@ -108,10 +110,40 @@ std::optional<Finding> above_peak(const std::vector<DramRow>& rows) {
                  "other with 'bytelane doctor'"};
 }
 
+std::vector<Finding> faults_in(const Plan& plan, const std::vector<DramRow>& rows) {
+  std::vector<Finding> all;
+  const auto add = [&](std::optional<Finding> finding) {
+    if (finding) all.push_back(std::move(*finding));
+  };
+  add(above_peak(rows));
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (!rows[at].place.is_socket()) continue;
+    if (plan.dram_source.has_dimm_channels) add(channel_imbalance(plan, rows, at));
+    add(poor_row_locality(rows[at]));
+  }
+  add(socket_imbalance(rows));
+  return all;
+}
+
 }  // namespace
 
-void DramWatch::add(const Span& span, const std::vector<DramRow>& rows) {
+void DramWatch::add(const Plan& plan, const Span& span, const std::vector<DramRow>& rows) {
+  if (!plan.dram_source.in_bytes) return;
   has_intervals_ = true;
+  Spells continuing;
+  for (Finding& finding : faults_in(plan, rows)) {
+    const std::pair key{finding.code, finding.where};
+    const Spell before = open_.contains(key) ? open_.at(key) : Spell{.span = span};
+    const Spell& spell = continuing[key] = {
+        std::move(finding), {before.span.start_seconds, span.end_seconds}, before.intervals + 1};
+    if (spell.intervals >= lasting_intervals || key.first == "counter_implausible")
+      lasting_[key] = spell;
+  }
+  open_ = std::move(continuing);
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (rows[at].has_impossible_part) spoilt_rows_.insert(at);
+  }
+
   std::map<int, double> high;
   for (const DramRow& row : rows) {
     if (row.status != Status::high || !(row.place.is_machine() || row.place.is_socket())) continue;
@@ -125,7 +157,7 @@ std::vector<Finding> DramWatch::findings(const Plan& plan, const std::vector<Dra
                                          double seconds) const {
   if (mean.empty() || !plan.dram_source.in_bytes) return {};
   DramWatch whole_run = *this;
-  if (!has_intervals_) whole_run.add({0, seconds}, mean);
+  if (!has_intervals_) whole_run.add(plan, {0, seconds}, mean);
   std::vector<Finding> all = whole_run.saturated_.findings(true, [&](const Episode& episode) {
     std::vector<int> sockets = episode.members;
     std::erase(sockets, whole_machine);
@@ -139,17 +171,24 @@ std::vector<Finding> DramWatch::findings(const Plan& plan, const std::vector<Dra
                    "more threads will not help: move fewer bytes (blocking, smaller types, "
                    "streaming stores), or add channels"};
   });
-  const auto add = [&](std::optional<Finding> finding) {
-    if (finding) all.push_back(std::move(*finding));
-  };
-  add(above_peak(mean));
-  for (std::size_t at = 0; at < mean.size(); ++at) {
-    if (!mean[at].place.is_socket()) continue;
-    if (plan.dram_source.has_dimm_channels) add(channel_imbalance(plan, mean, at));
-    add(poor_row_locality(mean[at]));
+  for (const auto& entry : lasting_) {
+    const auto& [finding, span, intervals] = entry.second;
+    all.push_back(with_time(finding, span, true));
   }
-  add(socket_imbalance(mean));
+  for (Finding& finding : faults_in(plan, mean)) {
+    if (!lasting_.contains({finding.code, finding.where})) all.push_back(std::move(finding));
+  }
   return all;
+}
+
+void DramWatch::withhold_shares(std::vector<DramRow>& mean) const {
+  for (const std::size_t at : spoilt_rows_) {
+    DramRow& row = mean[at];
+    row.is_comparable = false;
+    row.status = Status::unknown;
+    row.total.partial = true;
+    row.total.missing = {"it includes a rate above the peak"};
+  }
 }
 
 }  // namespace bytelane

@@ -1,19 +1,33 @@
 #pragma once
 
+#include <set>
 #include "analysis/dram_rows.hpp"
 #include "analysis/episodes.hpp"
 
 namespace bytelane {
 
-// Follows DRAM through a run. Saturation comes in episodes; the rest is judged on the mean.
+// Follows DRAM through a run.
 class DramWatch {
  public:
-  void add(const Span& span, const std::vector<DramRow>& rows);
+  void add(const Plan& plan, const Span& span, const std::vector<DramRow>& rows);
   [[nodiscard]] std::vector<Finding> findings(const Plan& plan, const std::vector<DramRow>& mean,
                                               double seconds) const;
 
+  // A mean that has an impossible interval in it has no share of a limit.
+  void withhold_shares(std::vector<DramRow>& mean) const;
+
  private:
+  struct Spell {
+    Finding finding;  // as of its last interval
+    Span span;
+    int intervals = 0;
+  };
+  using Spells = std::map<std::pair<std::string, std::string>, Spell>;  // by code and place
+
   EpisodeLog saturated_;
+  Spells open_;
+  Spells lasting_;  // the latest of each kind that was long enough
+  std::set<std::size_t> spoilt_rows_;
   bool has_intervals_ = false;
 };
 

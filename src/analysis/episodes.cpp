@@ -31,6 +31,15 @@ std::string when(const Span& span, bool is_timed) {
 
 }  // namespace
 
+Finding with_time(Finding finding, const Span& span, bool is_timed) {
+  finding.evidence += ", " + when(span, is_timed);
+  if (is_timed) {
+    finding.start_seconds = span.start_seconds;
+    finding.duration_seconds = span.end_seconds - span.start_seconds;
+  }
+  return finding;
+}
+
 void EpisodeLog::add(const Span& span, const std::map<int, double>& holding) {
   ++intervals_;
   close_all_but(holding, least_intervals_);
@@ -73,11 +82,7 @@ std::vector<Finding> EpisodeLog::findings(
     Finding& finding = findings.emplace_back(describe(episode));
     const bool is_many = &episode == &ended.closed_.back() && ended.merged_ > 1;
     if (is_many) finding.evidence += fmt::format(", in {} more episodes", ended.merged_);
-    finding.evidence += ", " + when(episode.span, is_timed);
-    if (is_timed) {
-      finding.start_seconds = episode.span.start_seconds;
-      finding.duration_seconds = episode.span.end_seconds - episode.span.start_seconds;
-    }
+    finding = with_time(finding, episode.span, is_timed);
   }
   return findings;
 }

@@ -16,6 +16,8 @@ struct Span {
   double end_seconds = 0;
 };
 
+[[nodiscard]] Finding with_time(Finding finding, const Span& span, bool is_timed);
+
 // Members (links, say) for which a condition held over the same consecutive intervals.
 struct Episode {
   std::vector<int> members;

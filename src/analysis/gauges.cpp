@@ -13,7 +13,7 @@ GaugeValue event_gauge(const Frame& frame, const EventRow& row) {
 GaugeValue dram_gauge(const DramRow& row) {
   const bool is_estimate = row.total.method == Method::estimated;
   const bool is_whole = !row.total.partial || row.is_comparable || is_estimate;
-  if (!is_whole || row.exceeds_peak) return {.status = Status::unknown};
+  if (!is_whole || row.has_impossible_part) return {.status = Status::unknown};
   return {row.total.per_second, row.is_comparable ? row.limit() : std::nullopt, row.status,
           is_estimate};
 }

@@ -27,7 +27,7 @@ Frame Timeline::interval(const Window& window, double end_seconds) {
   // The moment between the last tick and a command's exit is too short to have a rate of its own.
   const bool is_stub =
       window.seconds < std::min(0.1, 0.1 * std::exchange(previous_seconds_, window.seconds));
-  if (!is_stub) dram_.add({end_seconds - window.seconds, end_seconds}, frame.dram);
+  if (!is_stub) dram_.add(*plan_, {end_seconds - window.seconds, end_seconds}, frame.dram);
   std::span<const LinkRow> rows = frame.nvlink;
   for (std::size_t gpu = 0; gpu < window.gpus.size(); ++gpu) {
     const std::size_t count = 1 + window.gpus[gpu].links.size();
@@ -54,6 +54,7 @@ Frame Timeline::summary(const std::vector<Window>& runs) const {
       traffics.at(at)->peak_bytes_per_second = link_rates_[row].at(at).quantile(1);
     }
   }
+  dram_.withhold_shares(frame.dram);
   std::vector<Finding> findings = dram_.findings(*plan_, frame.dram, frame.seconds);
   for (std::size_t gpu = 0; gpu < runs.back().gpus.size(); ++gpu) {
     std::ranges::move(gpus_[gpu].findings(runs.back().gpus[gpu], frame.is_timed),

@@ -71,7 +71,6 @@ void plan_dram(Plan& plan, const Machine& machine, const Arguments& arguments, D
   if (plan.dram.front().traffic().empty()) return;
   add_layout(plan, layout);
   add_measured_limit(plan, machine);
-  plan.dram_limits.why_no_peak = layout.unclear;
 }
 
 }  // namespace bytelane::cli

@@ -68,8 +68,7 @@ class Runner {
     }
     if (child && measurement_->with_dram_baseline) counters.measure_dram_baseline();
     RecordingWriter* recorder = measurement_->recorder;
-    counters.start();  // which may refuse counters, as the recording must know
-    if (recorder != nullptr) recorder->begin(counters.plan(), measurement_->info);
+    bool is_recording = false;
     Timeline timeline(counters.plan());
     Run run = sample(
         kernel, counters, measurement_->schedule, workload_of(child),
@@ -77,7 +76,13 @@ class Runner {
           return printer_.print_interval(timeline.interval(window, end_seconds)) ||
                  recorder != nullptr;
         },
-        [&](const Snapshot& snapshot) { return recorder == nullptr || recorder->add(snapshot); });
+        [&](const Snapshot& snapshot) {
+          if (recorder == nullptr) return true;
+          // Only now, so that a mistyped command does not cost an older recording.
+          if (!std::exchange(is_recording, true))
+            recorder->begin(counters.plan(), measurement_->info);
+          return recorder->add(snapshot);
+        });
     std::optional<double> cpu_seconds;
     if (child && child->status() && measurement_->processes.empty())
       cpu_seconds = child->cpu_seconds();

@@ -47,7 +47,8 @@ std::unique_ptr<SavedRun> saved_run_of(const Arguments& arguments, const std::st
                                                 .gpus = arguments.number_list("--gpu")});
   Plan& plan = run->plan;
   plan.thresholds = thresholds_of(arguments, plan.thresholds);
-  if (const auto peak = arguments.bytes_per_second("--peak")) plan.dram_limits.stated_peak = peak;
+  if (arguments.has("--peak") || arguments.has("--dimms"))
+    plan.dram_limits.stated_peak = arguments.bytes_per_second("--peak");
   if (const auto dimms = arguments.text("--dimms"))
     add_layout(plan, read_memory_layout(*dimms, nullptr));
   return run;

@@ -33,10 +33,11 @@ Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule, const
            const IntervalHandler& on_interval, const SnapshotHandler& on_snapshot) {
   counters.start();
   Snapshot previous = counters.snapshot();
-  if (on_snapshot) on_snapshot(previous);
+
   const Nanoseconds start = previous.time;
   const Nanoseconds end = schedule.duration ? start + *schedule.duration : never;
   if (workload.command != nullptr) workload.command->start();
+  if (on_snapshot) on_snapshot(previous);
 
   Run run;
   for (bool running = true; running;) {

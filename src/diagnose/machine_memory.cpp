@@ -5,6 +5,7 @@
 
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "formats/pasted_text.hpp"
 #include "system/file.hpp"
 
@@ -71,6 +72,36 @@ MemoryLayout lay_out_on(const Machine& machine, DimmInventory inventory) {
   return lay_out(inventory, edac_channels(machine, inventory.filled_cpu_sockets));
 }
 
+constexpr std::string_view uncounted_cause = "there are counters for only";
+
+void mark_uncounted(Plan& plan, std::optional<int> socket, int boxes, int populated) {
+  const Reason reason{
+      fmt::format("{} {} of {} populated channels", uncounted_cause, boxes, populated),
+      "try a newer kernel, or give perf every box"};
+  plan.findings.push_back({"channels_uncounted", Severity::warning,
+                           socket ? fmt::format("socket {}", *socket) : "DRAM", reason.cause,
+                           reason.fix});
+  for (DramRowPlan& row : plan.dram) {
+    if (row.place.channel || (row.place.socket && row.place.socket != socket)) continue;
+    row.partial = true;
+    row.unavailable = reason;
+  }
+}
+
+// A recording may have had another.
+void forget_layout(Plan& plan) {
+  plan.dram_limits = {.stated_peak = plan.dram_limits.stated_peak,
+                      .measured = plan.dram_limits.measured};
+  std::erase_if(plan.findings, [](const Finding& finding) {
+    return finding.code.starts_with("channels_un") || finding.code == "dimm_below_rated_speed";
+  });
+  for (DramRowPlan& row : plan.dram) {
+    if (!row.unavailable || !row.unavailable->cause.starts_with(uncounted_cause)) continue;
+    row.partial = false;
+    row.unavailable.reset();
+  }
+}
+
 Reason why_no_dimms(const Machine& machine) {
   if (machine.cpu().under_hypervisor)
     return {"a virtual machine is not told about the host's DIMMs"};
@@ -109,30 +140,32 @@ MemoryLayout read_memory_layout(const std::string& dmidecode_path, const Machine
 }
 
 void add_layout(Plan& plan, const MemoryLayout& layout) {
+  forget_layout(plan);
   DramLimits& limits = plan.dram_limits;
+  std::map<std::optional<int>, int> boxes;  // of each socket; perf's merged counts have none
+  std::vector<int> sockets;
+  for (const DramRowPlan& row : plan.dram) {
+    if (row.place.is_socket()) sockets.push_back(row.place.socket.value_or(0));
+    if (row.place.is_channel()) ++boxes[row.place.socket];
+  }
+  if (!sockets.empty() && !layout.sockets.empty() && sockets.size() != layout.sockets.size()) {
+    limits.why_no_peak = {fmt::format("the DIMMs are on {} and the counters on {}",
+                                      format_quantity(layout.sockets.size(), "socket"),
+                                      sockets.size())};
+    return;
+  }
+  limits.why_no_peak = layout.unclear;
   limits.channel_peak = layout.channel_bytes_per_second;
   limits.machine_peak = layout.peak_bytes_per_second();
   limits.channels_are_inferred = layout.basis == MemoryLayout::Basis::cpu;
   std::ranges::move(layout_findings(layout), std::back_inserter(plan.findings));
-
-  std::map<int, int> boxes;
-  for (const DramRowPlan& row : plan.dram) {
-    if (row.place.is_channel()) ++boxes[row.place.socket.value_or(0)];
-  }
-  if (boxes.size() != layout.sockets.size()) return;
-  auto memory = layout.sockets.begin();
-  for (const auto& [socket, count] : boxes) {
-    const SocketChannels& channels = limits.sockets[socket] = (memory++)->channels;
-    if (!plan.dram_source.has_dimm_channels || count >= channels.populated) continue;
-    const Reason reason{fmt::format("the kernel has counters for only {} of {} populated channels",
-                                    count, channels.populated),
-                        "try a newer kernel"};
-    plan.findings.push_back({"channels_uncounted", Severity::warning,
-                             fmt::format("socket {}", socket), reason.cause, reason.fix});
-    for (DramRowPlan& row : plan.dram) {
-      if (row.place.channel || row.place.socket.value_or(socket) != socket) continue;
-      row.partial = true;
-      row.unavailable = reason;
+  for (std::size_t at = 0; at < layout.sockets.size(); ++at) {
+    const SocketChannels& channels = layout.sockets[at].channels;
+    const auto socket = sockets.empty() ? std::nullopt : std::optional(sockets[at]);
+    if (socket) limits.sockets[*socket] = channels;
+    if (plan.dram_source.has_dimm_channels && boxes.contains(socket) &&
+        boxes.at(socket) < channels.populated) {
+      mark_uncounted(plan, socket, boxes.extract(socket).mapped(), channels.populated);
     }
   }
 }

@@ -110,6 +110,9 @@ class PerfParser {
         (!count->time_seconds || count->time_seconds != output.counts.front().time_seconds)) {
       return;
     }
+    has_ended_ =
+        !output.counts.empty() && output.counts.back().time_seconds && !count->time_seconds;
+    if (has_ended_) return;  // --summary
     if (!output.counts.empty() &&
         (count->time_seconds < output.counts.back().time_seconds ||
          count->time_seconds.has_value() != output.counts.back().time_seconds.has_value())) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include <set>
 #include "base/text.hpp"
 #include "events/stat_plan.hpp"
 
@@ -35,10 +36,11 @@ struct DramEvent {
 
 // "uncore_imc_2/cas_count_read/", "cas_count_write [uncore_imc_0]", "unc_m_cas_count.rd"
 std::optional<DramEvent> dram_event_in(const std::string& event) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 4> names{
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> names{
       {{"cas_count_read_sch?", "cas_count_write_sch?"},
        {"cas_count_read", "cas_count_write"},
        {"unc_m_cas_count*.rd", "unc_m_cas_count*.wr"},
+       {"umc_cas_cmd.rd", "umc_cas_cmd.wr"},
        {"data_read*", "data_write*"}}};
   const std::string text = lower_case(event);
   const auto parts = split(words(text).front(), '/');
@@ -54,6 +56,10 @@ std::optional<DramEvent> dram_event_in(const std::string& event) {
     return found;
   }
   return std::nullopt;
+}
+
+bool is_socket_wide(const std::string& event) {
+  return dram_event_in(event) || lower_case(event).starts_with("unc") || event.starts_with("amd_");
 }
 
 class PerfImport : public SavedRun {
@@ -91,8 +97,9 @@ class PerfImport : public SavedRun {
       const PerfCount& count = counts_[next_];
       RawValue& total = totals_[counter_of_[next_]];
       // perf also says "not counted" of a thread that slept, and then gives no percentage.
-      const bool slept =
-          count.state == PerfCount::State::not_counted && count.running_fraction == 1 && stamp;
+      const bool slept = count.state == PerfCount::State::not_counted &&
+                         count.running_fraction == 1 && stamp && info.scope == Scope::command &&
+                         !is_socket_wide(count.event);
       if (count.state != PerfCount::State::counted && !slept) continue;
       // The scaling is undone here, and done again on the one path that all counts take.
       const double running_ns =
@@ -137,11 +144,9 @@ class PerfImport : public SavedRun {
       if (!is_new) continue;
       const auto [row, is_new_row] = rows.try_emplace({count.event, repeat}, plan.events.size());
       if (is_new_row) {
-        const bool is_shared =
-            dram_event_in(count.event) || lower_case(count.event).starts_with("unc");
         plan.events.push_back({.name = count.event,
                                .unit = base_unit_of(count.unit).name,
-                               .scope = is_shared ? Scope::machine : info.scope});
+                               .scope = is_socket_wide(count.event) ? Scope::machine : info.scope});
       }
       plan.events[row->second].counters.push_back(add_counter(count));
       if (repeat == 0) first_counts_.emplace_back(&count, counter->second);
@@ -176,6 +181,15 @@ class PerfImport : public SavedRun {
       if (const auto event = dram_event_in(count->event))
         preferred = std::min(preferred, event->preference);
     }
+    bool has_merged = false;  // then single boxes are in the totals already
+    std::set<char> sub_channels;
+    for (const auto& [count, counter] : first_counts_) {
+      const auto event = dram_event_in(count->event);
+      if (!event || event->preference != preferred) continue;
+      has_merged = has_merged || !event->channel;
+      const auto at = lower_case(count->event).find("_sch");
+      if (at != std::string::npos) sub_channels.insert(count->event[at + 4]);
+    }
     std::map<std::pair<std::optional<int>, std::optional<std::string>>, DramRowPlan> rows;
     for (const auto& [count, counter] : first_counts_) {
       const auto event = dram_event_in(count->event);
@@ -190,12 +204,15 @@ class PerfImport : public SavedRun {
       for (const DramPlace& place : places) {
         DramRowPlan& row = rows[{place.socket, place.channel}];
         row.place = place;
+        if (has_merged && event->channel && !place.channel) continue;
         (event->is_read ? row.reads : row.writes).push_back(counter);
       }
     }
     for (auto& [key, row] : rows) {
-      row.partial = row.reads.empty() || row.writes.empty();
-      if (row.partial) row.unavailable = {"perf counted only one direction"};
+      row.partial =
+          row.reads.size() != row.writes.size() || row.reads.empty() || sub_channels.size() == 1;
+      if (row.partial)
+        row.unavailable = {"perf was not given both directions of every sub-channel"};
       plan.dram.push_back(std::move(row));
     }
     plan.dram_source.name = "perf";

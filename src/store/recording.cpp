@@ -140,7 +140,6 @@ void RecordingWriter::begin(const Plan& plan, const RunInfo& info) {
   const std::string header = header_line(plan, info);
   if (error_ == 0) error_ = write_all(file_.number(), header);
   append('H', little_endian(crc32_of(header)));
-  if (error_ != 0) throw system_failure("cannot write " + path_, error_);
 }
 
 void RecordingWriter::append(char kind, std::string_view content) {

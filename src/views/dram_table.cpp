@@ -63,8 +63,8 @@ std::vector<DramColumn> dram_columns(const std::vector<const DramRow*>& rows) {
       return percent_cell(row.row_buffer.value_or(RowBuffer{}).*field);
     };
   };
-  const bool any_scaled =
-      std::ranges::any_of(rows, [](const DramRow* row) { return row->total.running_fraction.value_or(1) < 1; });
+  const bool any_scaled = std::ranges::any_of(
+      rows, [](const DramRow* row) { return row->total.running_fraction.value_or(1) < 1; });
   std::vector<DramColumn> columns{
       {"  read", rate(&DramRow::read)},
       {" write", rate(&DramRow::write)},
@@ -104,6 +104,7 @@ Cell remark(const Style& style, const DramRow& row, bool is_leaf, double full) {
   if (is_silent(row)) return {"no traffic", Tone::faint};
   if (!row.total.per_second) return {"not measured", Tone::doubtful};
   if (row.exceeds_peak) return {"impossible", Tone::bad};
+  if (row.has_impossible_part) return {"a part is impossible", Tone::doubtful};
   if (row.total.method == Method::estimated)
     return {row.total.partial ? "estimate of reads" : "estimate", Tone::doubtful};
   if (row.total.missing) return {"partial", Tone::doubtful};

@@ -68,7 +68,8 @@ void PrometheusPage::add_dram(const Frame& frame) {
   for (const DramRow& row : frame.dram) {
     const std::string socket =
         label("socket", row.place.socket ? std::to_string(*row.place.socket) : "all");
-    if (row.place.is_socket() || has_one_row) {
+    // A part of the traffic must not be divided by the whole limit.
+    if ((row.place.is_socket() || has_one_row) && row.is_comparable) {
       gauge("dram_peak_bytes_per_second", socket, row.peak);
       gauge("dram_measured_limit_bytes_per_second", socket, row.measured_limit);
       if (row.share_of(row.limit()))

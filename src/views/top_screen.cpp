@@ -50,7 +50,10 @@ void TopScreen::add(const Frame& interval, const Frame& so_far) {
   std::erase_if(current_, [&](const Finding& finding) {
     const double end =
         finding.start_seconds.value_or(interval.end_seconds) + finding.duration_seconds.value_or(0);
-    return finding.severity == Severity::note || end < interval.end_seconds - 0.2;
+    // Without a time, these are about the mean of the run, and not about now.
+    const bool is_of_the_mean = !finding.start_seconds && (finding.code.ends_with("_imbalance") ||
+                                                           finding.code == "poor_row_locality");
+    return finding.severity == Severity::note || is_of_the_mean || end < interval.end_seconds - 0.2;
   });
 }
 

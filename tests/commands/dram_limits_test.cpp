@@ -161,6 +161,23 @@ TEST_F(DramLimit, UnevenChannelsAndSockets) {
   EXPECT_EQ(count("socket_imbalance"), 0U);
 }
 
+TEST_F(DramLimit, OneImpossibleIntervalOrALateImbalanceIsNotLostInTheMean) {
+  gigabytes = [this](int, int box) {
+    return box == 0 && kernel.time == std::chrono::seconds(3) ? 30 : 5;
+  };
+  const Json spiked = run("mem --json").last();
+  EXPECT_EQ(findings_with(spiked, "counter_implausible").at(0)["start_seconds"], 3);
+  EXPECT_TRUE(dram_row(spiked)["utilization"].is_null());
+  EXPECT_EQ(findings_with(spiked, "channel_imbalance").size(), 0U);
+  kernel.time = {};
+  gigabytes = [this](int, int box) {
+    return box == 0 && kernel.time >= std::chrono::seconds(55) ? 20 : 5;
+  };
+  EXPECT_EQ(findings_with(run("mem --json --duration 60").last(), "channel_imbalance")
+                .at(0)["start_seconds"],
+            55);
+}
+
 TEST_F(DramLimit, SaturationIsAnEpisode) {
   gigabytes = [this](int, int) {
     return kernel.time >= std::chrono::seconds(2) && kernel.time < std::chrono::seconds(5) ? 22 : 5;

@@ -1,3 +1,4 @@
+#include "support/dimms.hpp"
 #include "support/fake_gpus.hpp"
 
 namespace bytelane::test {
@@ -65,6 +66,36 @@ TEST_F(PerfText, ASleepingThreadIsZeroAndAStarvedCounterUnknown) {
           .lines();
   EXPECT_EQ(event_row(lines[1], "cycles")["value"], 0);
   EXPECT_TRUE(event_row(lines[2], "cycles")["value"].is_null());
+}
+
+TEST_F(PerfText, DramIsCountedOnceAndJudgedOnlyWhenWhole) {
+  const auto lines = [](const char* place, const char* pmu, int counts) {
+    return fmt::format(
+        "1.000000000,{0}{2},,{1}/cas_count_read/,1,100.00\n1.000000000,{0}0,,{1}/cas_count_write/"
+        ",1,100.00\n",
+        place, pmu, counts);
+  };
+  const std::string dimms =
+      "--dimms " + directory.write("dimms", dmidecode_text(slots_of(2, 2, 2000)));
+  const Json sockets =
+      report(lines("S0,1,", "uncore_imc", 480'000'000) + lines("S1,1,", "uncore_imc", 1) +
+                 lines("S0,1,", "uncore_imc_0", 240'000'000),
+             "--peak 64")
+          .last();
+  EXPECT_NEAR(number(dram_row(sockets, 0)["utilization"]), 0.96, 1e-6);
+  EXPECT_EQ(
+      dram_row(
+          report(lines("S0,1,", "uncore_imc", 480'000'000) + lines("S1,1,", "uncore_imc", 1), dimms)
+              .last(),
+          0)["status"],
+      "HIGH");
+  EXPECT_TRUE(
+      dram_row(report(lines("", "uncore_imc_0", 1000), dimms).last())["utilization"].is_null());
+  EXPECT_TRUE(
+      dram_row(report(lines("S0,1,", "uncore_imc", 1000), dimms).last())["utilization"].is_null());
+  EXPECT_TRUE(dram_row(report("1.000000000,<not counted>,,uncore_imc/cas_count_read/,0,100.00\n")
+                           .last())["read_bytes"]
+                  .is_null());
 }
 
 TEST_F(PerfText, WhatIsNotUnderstoodIsRefusedWithItsLine) {

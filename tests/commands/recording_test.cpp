@@ -58,6 +58,7 @@ TEST_F(Recording, NothingIsOverwrittenUnasked) {
   const std::string bytes = content_of(path);
   EXPECT_THAT(record().err, HasSubstr("--force"));
   EXPECT_EQ(record("--force --gpu 9").status, 2);
+  EXPECT_EQ(record("--force -- ./no_such_program").status, 127);
   EXPECT_EQ(run("report " + path + " --html " + path).status, 2);
   EXPECT_EQ(content_of(path), bytes);
 }
