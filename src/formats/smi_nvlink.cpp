@@ -80,8 +80,7 @@ bool SmiParser::read_link(const PastedLine& line) {
     return true;
   }
   const bool is_absent = cells.size() == 3 && cells[2] == "N/A";
-  const auto kibibytes =
-      cells.size() == 4 && cells[3] == "KiB" ? parse_unsigned(cells[2]) : std::nullopt;
+  const auto kibibytes = parse_unsigned(cells.size() == 4 && cells[3] == "KiB" ? cells[2] : "");
   if ((!is_absent && !kibibytes) || (cells[0] != "Data" && cells[0] != "Raw") ||
       (cells[1] != "Tx:" && cells[1] != "Rx:") ||
       kibibytes > std::numeric_limits<std::uint64_t>::max() / 1024) {
