@@ -22,7 +22,9 @@ bool is_box_number(std::string_view text) {
 }
 
 // Other core PMUs are known by their "cpus" file, which these may lack.
-bool names_core_pmu(std::string_view name) { return name == "cpu" || name.starts_with("armv"); }
+bool names_core_pmu(std::string_view name) {
+  return name == "cpu" || name.starts_with("armv") || name.starts_with("ARMv");
+}
 
 }  // namespace
 
