@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(bytelane VERSION 0.0.1 LANGUAGES CXX)
 
+option(BYTELANE_BUILD_PROGRAM "Build the program beside the library" ${PROJECT_IS_TOP_LEVEL})
+option(BYTELANE_INSTALL "Give cmake --install its rules" ${PROJECT_IS_TOP_LEVEL})
 option(BYTELANE_TESTS "Build the tests" OFF)
+option(BYTELANE_BENCHMARKS "Build the library's benchmarks" OFF)
 option(BYTELANE_LIBPFM "Resolve vendor event names through libpfm4" ON)
 option(BYTELANE_NVML "Load NVIDIA's library at run time; a static program never does" ON)
 option(BYTELANE_STATIC "Link the program statically" OFF)
@@ -9,12 +12,11 @@ option(BYTELANE_STATIC "Link the program statically" OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
+include(cmake/dependencies.cmake)
 
 # What every target of ours is built with. Designated initialisers leave fields out on purpose.
 add_library(bytelane_internal INTERFACE)
@@ -23,8 +25,9 @@ target_compile_definitions(bytelane_internal INTERFACE _FILE_OFFSET_BITS=64)
 target_compile_options(bytelane_internal INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>  # notes about ARM code from before GCC 7
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # GCC 12 sees overlaps inside std::string (bug 105329)
-target_link_libraries(bytelane_internal INTERFACE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_link_libraries(bytelane_internal INTERFACE bytelane_fmt nlohmann_json::nlohmann_json)
 
 # With CMAKE_UNITY_BUILD each directory is one translation unit, which builds three times as fast.
 function(bytelane_group_by_directory target)
@@ -37,7 +40,7 @@ function(bytelane_group_by_directory target)
   endforeach()
 endfunction()
 
-foreach(table controllers cores)
+foreach(table controllers cores arm_cores)
   file(READ data/${table}.json ${table}_json)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/${table}.json)
 endforeach()
@@ -47,8 +50,13 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|bench/kernels/[^/]*|events/libpfm[^/]*)$")
 add_library(bytelane STATIC ${library_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_tables.cpp)
 add_library(bytelane::bytelane ALIAS bytelane)
-target_include_directories(bytelane PUBLIC include)
-target_link_libraries(bytelane PRIVATE bytelane_internal Threads::Threads)
+target_include_directories(bytelane PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(bytelane PUBLIC cxx_std_20)
+target_link_libraries(bytelane PRIVATE $<BUILD_INTERFACE:bytelane_internal> Threads::Threads
+  INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++;m>")
+# Users link it into shared libraries of their own.
+set_target_properties(bytelane PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(bytelane PRIVATE -fno-semantic-interposition)
 
 if(BYTELANE_NVML AND NOT BYTELANE_STATIC)
   target_compile_definitions(bytelane PRIVATE BYTELANE_LOADS_NVML=1)
@@ -91,18 +99,41 @@ else()
   endif()
 endif()
 
-# The commands are a library of their own, so that tests can run them on a fake kernel.
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
-add_library(bytelane_commands STATIC ${command_sources})
-target_compile_definitions(bytelane_commands PRIVATE BYTELANE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(bytelane_commands PUBLIC bytelane bytelane_internal PRIVATE CLI11::CLI11)
-bytelane_group_by_directory(bytelane_commands)
+if(BYTELANE_BUILD_PROGRAM)
+  find_package(CLI11 REQUIRED)
+  # The commands are a library of their own, so that tests can run them on a fake kernel.
+  file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+  list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
+  add_library(bytelane_commands STATIC ${command_sources})
+  target_compile_definitions(bytelane_commands PRIVATE BYTELANE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(bytelane_commands PUBLIC bytelane bytelane_internal PRIVATE CLI11::CLI11)
+  bytelane_group_by_directory(bytelane_commands)
 
-add_executable(bytelane_program src/cli/main.cpp)
-set_target_properties(bytelane_program PROPERTIES OUTPUT_NAME bytelane)
-target_link_libraries(bytelane_program PRIVATE bytelane_commands)
-target_link_options(bytelane_program PRIVATE -Wl,--gc-sections $<$<BOOL:${BYTELANE_STATIC}>:-static>)
+  add_executable(bytelane_program src/cli/main.cpp)
+  set_target_properties(bytelane_program PROPERTIES OUTPUT_NAME bytelane)
+  target_link_libraries(bytelane_program PRIVATE bytelane_commands)
+  target_link_options(bytelane_program PRIVATE
+    -Wl,--gc-sections $<$<BOOL:${BYTELANE_STATIC}>:-static>)
+endif()
+
+if(BYTELANE_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(BYTELANE_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  add_executable(library_costs benchmarks/library_costs.cpp)
+  target_link_libraries(library_costs PRIVATE bytelane bytelane_internal benchmark::benchmark)
+endif()
+
+# What the ARM rigs run, from a cross build. Always optimised, since it counts its own instructions.
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(arm_probe EXCLUDE_FROM_ALL tests/programs/arm_probe.cpp)
+  target_link_libraries(arm_probe PRIVATE bytelane bytelane_internal)
+  target_compile_options(arm_probe PRIVATE -O2)
+  target_link_options(arm_probe PRIVATE -static -Wl,--gc-sections
+    -Wl,--wrap=malloc,--wrap=pthread_mutex_lock)
+endif()
 
 if(BYTELANE_TESTS)
   enable_testing()

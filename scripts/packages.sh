@@ -3,10 +3,11 @@
 # shellcheck disable=SC2034
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libpfm4-dev)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils)
-rig_packages=(qemu-system-x86 cpio make)
-lint_packages=(clang-format clang-tidy-22 shellcheck git)
-benchmark_packages=(likwid hyperfine jq time linux-perf)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils pkgconf)
+rig_packages=(qemu-system-x86 qemu-system-arm cpio make binutils device-tree-compiler
+  g++-arm-linux-gnueabihf g++-aarch64-linux-gnu)
+lint_packages=(clang-format clang-tidy-22 shellcheck git libbenchmark-dev)
+benchmark_packages=(likwid hyperfine jq time linux-perf libbenchmark-dev)
 
 # NVIDIA's Python binding and Python's linters, which Debian lacks. False without micromamba.
 python_tools=build/python/bin

@@ -49,3 +49,23 @@ add_test(NAME rig_boot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/rig/run.sh
 set_tests_properties(rig_boot PROPERTIES
   FIXTURES_SETUP rig SKIP_RETURN_CODE 77 RUN_SERIAL TRUE LABELS rig)
 bytelane_add_tests(rig FIXTURES_REQUIRED rig)
+
+# Each of these cross-builds its preset and boots the boards of that architecture.
+foreach(architecture armhf arm64)
+  add_test(NAME ${architecture}_rig_boot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/arm_rig/run.sh
+    ${architecture} ${PROJECT_SOURCE_DIR}/build/rig-cache/${architecture}
+    ${PROJECT_BINARY_DIR}/arm-rig-results/${architecture})
+  set_tests_properties(${architecture}_rig_boot PROPERTIES
+    FIXTURES_SETUP arm_rig SKIP_RETURN_CODE 77 RUN_SERIAL TRUE LABELS arm_rig TIMEOUT 1500)
+endforeach()
+bytelane_add_tests(arm_rig FIXTURES_REQUIRED arm_rig)
+
+# A sanitized library links only into sanitized programs.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if(BYTELANE_INSTALL AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES fsanitize)
+  foreach(check installed embedded snippets)
+    add_test(NAME package_${check}
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${check} ${PROJECT_BINARY_DIR})
+    set_tests_properties(package_${check} PROPERTIES LABELS package SKIP_RETURN_CODE 77)
+  endforeach()
+endif()

@@ -1,6 +1,7 @@
 #include "bench/cache_flush.hpp"
 #include "bench/experiments.hpp"
 #include "cli/bench_run.hpp"
+#include "views/cycles_view.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane::cli {
@@ -18,6 +19,20 @@ Command experiment(const std::string& name, const char* summary, std::vector<Opt
             BenchRun run(arguments, environment, effort);
             const auto result = measure(run.bench(), arguments);
             return run.finish(render(run.style(), result), result.findings);
+          }};
+}
+
+Command cycles_command() {
+  return {.name = "bench cycles",
+          .summary = "Time a sum with the library's cycle counter",
+          .example = "bytelane bench cycles",
+          .option_sets = {{{"--direct", "", "ARMv7: read the register itself; needs the module"}},
+                          output_options()},
+          .run = [](const Arguments& arguments, const Environment& environment) {
+            BenchRun run(arguments, environment);
+            const auto mode = arguments.has("--direct") ? CycleMode::direct : CycleMode::automatic;
+            const CycleTiming timing = time_sum(*environment.kernel, mode);
+            return run.finish(render(run.style(), timing), timing.findings);
           }};
 }
 
@@ -56,7 +71,8 @@ std::vector<Command> bench_commands() {
                                             "the other experiments work"});
                        }
                        return measure_refresh(bench);
-                     })};
+                     }),
+          cycles_command()};
 }
 
 }  // namespace bytelane::cli

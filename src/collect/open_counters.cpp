@@ -5,7 +5,9 @@
 
 #include "analysis/findings.hpp"
 #include "collect/refusal.hpp"
+#include "events/arm_cores.hpp"
 #include "events/generic_events.hpp"
+#include "events/pmu_nodes.hpp"
 
 namespace bytelane {
 namespace {
@@ -38,6 +40,7 @@ class Opener {
       }
     }
     explain_what_is_missing();
+    warn_of_unseen_wraps();
     return std::move(groups_);
   }
 
@@ -88,7 +91,7 @@ class Opener {
     request.code.exclude.kernel = request.code.exclude.hypervisor = true;
     KernelDescriptor in_user_space = open(request);
     if (in_user_space.error() == EOPNOTSUPP ||
-        (in_user_space.error() == EINVAL && !is_core(counter))) {
+        (in_user_space.error() == EINVAL && (!is_core(counter) || why_no_modes(counter.pmu)))) {
       return {*kernel_, -needs_kernel_mode};
     }
     if (in_user_space.error() == 0 && !is_clock(counter.code)) {
@@ -166,6 +169,20 @@ class Opener {
            .where = name_some(ungrouped_),
            .evidence = "the kernel would not take it into its group, so it is counted by itself",
            .advice = "a group cannot hold more events than its PMU has counters"});
+    }
+  }
+
+  void warn_of_unseen_wraps() {
+    const auto on_arm = std::ranges::find_if(plan_->counters, [](const Counter& counter) {
+      return !counter.refused && is_arm_core_pmu(counter.pmu);
+    });
+    if (on_arm == plan_->counters.end()) return;
+    if (const auto reason = pmu_without_interrupt(*machine_)) {
+      plan_->findings.push_back({.code = "pmu_without_interrupt",
+                                 .severity = Severity::warning,
+                                 .where = on_arm->pmu,
+                                 .evidence = reason->cause,
+                                 .advice = reason->fix});
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "events/arm_cores.hpp"
 #include "events/generic_events.hpp"
 #include "events/missing_hardware.hpp"
 
@@ -12,6 +13,10 @@ Reason explain_rejection(const Counter& counter, int error) {
   const bool has_modifier = counter.code.exclude != Exclusions{};
   if (error == EBUSY) {
     return {fmt::format("another user holds {} exclusively", counter.pmu), "stop the other tool"};
+  }
+  const auto no_modes = why_no_modes(counter.pmu);
+  if (has_modifier && no_modes && (error == EOPNOTSUPP || error == EINVAL)) {
+    return {*no_modes + ", so it refuses :u and :k", "leave out the modifier to count both"};
   }
   if (has_modifier && (error == EOPNOTSUPP || (error == EINVAL && counter.pmu != "cpu"))) {
     return {fmt::format("{} refuses this event with a modifier: it may not tell modes apart",
@@ -43,6 +48,9 @@ Reason Refusals::explain(const Counter& counter, int error) {
   }
   if (error == needs_kernel_mode) {
     const Reason reason = why_not_in_kernel();
+    if (const auto no_modes = why_no_modes(counter.pmu)) {
+      return {*no_modes + ", and counting both is not allowed: " + reason.cause, reason.fix};
+    }
     return {"the event is invalid, or cannot be counted in user space alone: " + reason.cause,
             reason.fix};
   }

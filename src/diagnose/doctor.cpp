@@ -6,9 +6,11 @@
 #include "analysis/reading.hpp"
 #include "collect/counter_set.hpp"
 #include "diagnose/nvlink_report.hpp"
+#include "events/arm_cores.hpp"
 #include "events/dram_plan.hpp"
 #include "events/missing_controllers.hpp"
 #include "events/missing_hardware.hpp"
+#include "events/pmu_nodes.hpp"
 #include "events/tables.hpp"
 #include "events/target.hpp"
 #include "system/access.hpp"
@@ -46,13 +48,27 @@ class Doctor {
 
   void core_counters(SourceReport& report) {
     std::vector<std::string> names;
-    for (const auto& pmu : machine_->core_pmus()) names.push_back(pmu.name);
+    std::optional<std::string> no_modes;
+    for (const auto& pmu : machine_->core_pmus()) {
+      names.push_back(pmu.name);
+      if (!no_modes) no_modes = why_no_modes(pmu.name);
+    }
     report.detail = fmt::format("PMU {}", fmt::join(names, ", "));
     const auto failure = machine_->is_live() ? why_cycles_do_not_count() : std::nullopt;
     if (failure || !machine_->is_live()) {
-      report.blockers = blockers(why_no_core_pmu(*machine_), Privilege::own_user_space, 1);
+      report.blockers =
+          blockers(why_no_core_pmu(*machine_),
+                   no_modes ? Privilege::own_kernel_mode : Privilege::own_user_space, 1);
       if (report.blockers.empty()) add_once(report.blockers, failure);
     }
+    if (names.empty()) return;
+    // Seen from a CPU that the PMU does not cover, that is why nothing counts.
+    if (const auto uncovered = cpus_without_pmu(*machine_)) {
+      auto& reasons = report.blockers.empty() ? report.limits : report.blockers;
+      reasons.insert(reasons.begin(), *uncovered);
+    }
+    add_once(report.limits, pmu_without_interrupt(*machine_));
+    if (no_modes) report.limits.push_back({*no_modes + ", so it refuses :u and :k"});
     if (report.blockers.empty()) add_permission_limits(report);
   }
 
@@ -78,6 +94,13 @@ class Doctor {
 
   void user_space_reads(SourceReport& report, const SourceReport& core) {
     report.detail = "a thread can read its core counters without a system call";
+    if (machine_->has_directory("/sys/module/bytelane_pmu")) {
+      report.detail = "the bytelane_pmu module opens the cycle counter to every local user";
+      report.limits.push_back(
+          {"any use of perf on a core, this check too, leaves its counter stopped",
+           "then load the module again"});
+      return;
+    }
     report.blockers = core.blockers;
     const bool tried = machine_->is_live() && core.blockers.empty();
     if (tried && register_is_offered()) return;
@@ -166,10 +189,14 @@ class Doctor {
   [[nodiscard]] std::optional<Reason> user_read_switch() const {
     if (machine_->cpu().vendor == arm_vendor && !machine_->cpu().is_arm64) {
       return Reason{"32-bit ARM kernels offer no user-space reads through perf",
-                    "counting still works, through system calls"};
+                    "counting still works, through system calls; for direct reads of the cycle "
+                    "counter, build and load the module in bytelane's kmod/"};
     }
     if (machine_->read_int("/proc/sys/kernel/perf_user_access") == 0) {
-      return Reason{"kernel.perf_user_access is 0", "sudo sysctl kernel.perf_user_access=1"};
+      return Reason{
+          "kernel.perf_user_access is 0; a module that opens the PMU is no substitute, "
+          "since an arm64 kernel undoes it",
+          "sudo sysctl kernel.perf_user_access=1"};
     }
     for (const auto& pmu : machine_->core_pmus()) {
       const std::string path = Machine::pmu_path(pmu.name) + "/rdpmc";

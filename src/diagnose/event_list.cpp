@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "collect/counter_set.hpp"
+#include "events/arm_cores.hpp"
 #include "events/sysfs_events.hpp"
 #include "events/target.hpp"
 
@@ -24,6 +25,9 @@ std::string describe_alias(const Machine& machine, const std::string& pmu,
   static const std::map<std::string, std::string> known{
       {"cas_count_read", "Bytes read from DRAM"}, {"cas_count_write", "Bytes written to DRAM"}};
   if (const auto found = known.find(alias); found != known.end()) return found->second;
+  if (const ArmEvent* event = arm_event_of_pmu(pmu, alias)) {
+    return (why_core_lacks(pmu, alias) ? "Not on this core: " : "") + event->description;
+  }
   if (const auto generic = find_generic_event(alias)) return generic->description;
   return "The kernel's name for " +
          machine.read(fmt::format("{}/events/{}", Machine::pmu_path(pmu), alias))

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "events/kernel_driver.hpp"
+#include "events/pmu_nodes.hpp"
 
 namespace bytelane {
 namespace {
@@ -27,6 +28,7 @@ std::vector<Reason> why_no_core_pmu(const Machine& machine) {
   if (const auto driver = driver_for(machine, core_drivers)) {
     add_command_line_options(reasons, machine, *driver);
   }
+  if (reasons.empty()) reasons = why_no_pmu_node_works(machine);
   if (reasons.empty()) {
     reasons.push_back({"the kernel found no core PMU on " + describe(machine.cpu()),
                        "root will not help; the boot log says why: dmesg | grep -iE 'pmu|perf'"});

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "events/arm_cores.hpp"
 #include "events/libpfm.hpp"
 #include "events/pmu_selection.hpp"
 #include "events/sysfs_events.hpp"
@@ -76,6 +77,19 @@ std::optional<ResolvedEvent> event_of_other_controller(const Machine& machine,
                                           "if the vendor's event file has it, pass --event-file"})};
 }
 
+bool names_arm_core(const Machine& machine, const std::string& pmu) {
+  return is_arm_core_pmu(pmu) && machine.cpu().vendor == arm_vendor;
+}
+
+// Nor is an Arm event on a board whose PMU is missing, or lacks it.
+std::optional<ResolvedEvent> event_of_other_arm_core(const Machine& machine,
+                                                     const std::string& name) {
+  if (machine.cpu().vendor != arm_vendor || common_arm_event(name) == nullptr) return std::nullopt;
+  return ResolvedEvent{
+      .unavailable =
+          why_no_pmu(machine, "").value_or(Reason{"this core's PMU does not list the event"})};
+}
+
 }  // namespace
 
 Resolver::Resolver(const Machine& machine, std::vector<Definition> from_files)
@@ -92,7 +106,7 @@ ResolvedEvent Resolver::resolve(const EventSpec& spec) const {
     event = from_terms(pmus, spec.terms);
     event.names_its_pmu = true;
   } else {
-    event.unavailable = why_no_pmu(*machine_, spec.pmu);
+    event.unavailable = why_no_pmu(*machine_, names_arm_core(*machine_, spec.pmu) ? "" : spec.pmu);
     if (!event.unavailable) throw unknown_pmu(*machine_, spec.pmu);
   }
   event.label = spec.label;
@@ -213,6 +227,7 @@ std::optional<ResolvedEvent> Resolver::from_name(const std::string& name) const 
   if (auto event = from_sysfs(name)) return event;
   if (auto event = tracepoint(*machine_, name)) return event;
   if (const auto definitions = definitions_of(name); !definitions.empty()) return bind(definitions);
+  if (auto event = event_of_other_arm_core(*machine_, name)) return event;
   return event_of_other_controller(*machine_, name);
 }
 
@@ -235,6 +250,10 @@ ResolvedEvent Resolver::from_terms(const std::vector<Pmu>& pmus,
     }
     Alias named;
     if (!names.empty()) {
+      if (auto lacked = why_core_lacks(pmu.name, names[0])) {
+        event.unavailable = std::move(lacked);
+        continue;
+      }
       const auto generic = find_generic_event(names[0]);
       if (auto alias = find_alias(*machine_, pmu.name, names[0])) {
         named = std::move(*alias);
@@ -253,6 +272,7 @@ ResolvedEvent Resolver::from_terms(const std::vector<Pmu>& pmus,
     event.bindings.push_back({pmu, encode(*machine_, pmu, named.terms), named.scale});
     event.unit = named.unit;
   }
+  if (!event.bindings.empty()) event.unavailable.reset();  // another kind of core has it
   return event;
 }
 

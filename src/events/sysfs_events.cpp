@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "events/arm_cores.hpp"
 
 namespace bytelane {
 namespace {
@@ -79,6 +80,8 @@ bool deposit(EventCode& code, const Field& field, std::uint64_t value) {
 std::optional<Field> find_field(const Machine& machine, const Pmu& pmu, const std::string& key) {
   if (const auto word = whole_word(key)) return word;
   const auto text = machine.read(fmt::format("{}/format/{}", Machine::pmu_path(pmu.name), key));
+  // Old kernels describe no format for an Arm core.
+  if (!text && key == "event" && is_arm_core_pmu(pmu.name)) return parse_field("config:0-7");
   if (!text) return std::nullopt;
   const auto field = parse_field(*text);
   if (!field) throw bad_input("{}'s term '{}' has the unknown format '{}'", pmu.name, key, *text);
@@ -104,6 +107,12 @@ std::vector<std::string> alias_names(const Machine& machine, std::string_view pm
     return name.ends_with(".scale") || name.ends_with(".unit") || name.ends_with(".per-pkg") ||
            name.ends_with(".snapshot");
   });
+  if (const ArmCore* core = arm_core_of_pmu(pmu)) {
+    if (names.empty()) {
+      for (const auto& event : core->common_events) names.push_back(event.name);
+    }
+    for (const auto& event : core->own_events) names.push_back(event.name);
+  }
   return names;
 }
 
@@ -112,8 +121,12 @@ std::optional<Alias> find_alias(const Machine& machine, std::string_view pmu,
   for (const auto& candidate : alias_names(machine, pmu)) {
     if (!equal_ignoring_case(candidate, name)) continue;
     const auto path = fmt::format("{}/events/{}", Machine::pmu_path(pmu), candidate);
+    const auto terms = machine.read(path);
+    if (const ArmEvent* event = terms ? nullptr : arm_event_of_pmu(pmu, candidate)) {
+      return Alias{.terms = {{"event", fmt::format("{:#x}", event->code)}}};
+    }
     const auto scale = parse_double(machine.read(path + ".scale").value_or("1"));
-    Alias alias{.terms = parse_terms(machine.read(path).value_or("")),
+    Alias alias{.terms = parse_terms(terms.value_or("")),
                 .scale = scale.value_or(0),
                 .unit = machine.read(path + ".unit").value_or("count")};
     if (alias.terms.empty()) throw bad_input("{} holds no event", path);

@@ -35,6 +35,7 @@ struct Alias {
   std::string unit = "count";
 };
 
+// For an Arm core, with what our table knows and the kernel does not list.
 [[nodiscard]] std::vector<std::string> alias_names(const Machine& machine, std::string_view pmu);
 // In any letter case. Sizes and times come scaled to bytes and seconds.
 [[nodiscard]] std::optional<Alias> find_alias(const Machine& machine, std::string_view pmu,

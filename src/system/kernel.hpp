@@ -52,6 +52,9 @@ class Kernel {
   [[nodiscard]] virtual bool perf_read(int descriptor, std::span<std::uint64_t> values) = 0;
   // Whether the event's mapped page offers a counter register to user space.
   [[nodiscard]] virtual bool perf_readable_in_user_space(int descriptor) = 0;
+  // The event's first page, read-only; null where the kernel gives none.
+  [[nodiscard]] virtual const void* perf_map(int descriptor) = 0;
+  virtual void perf_unmap(const void* page) = 0;
   virtual void close(int descriptor) = 0;
   // Raises this process's soft limit to its hard limit; false if it was there already.
   virtual bool raise_descriptor_limit() = 0;

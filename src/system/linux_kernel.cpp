@@ -91,13 +91,19 @@ class LinuxKernel final : public Kernel {
   }
 
   bool perf_readable_in_user_space(int descriptor) override {
-    void* const mapping = mmap(nullptr, page_bytes(), PROT_READ, MAP_SHARED, descriptor, 0);
-    if (mapping == MAP_FAILED) return false;
-    const auto* page = static_cast<const perf_event_mmap_page*>(mapping);
+    const auto* page = static_cast<const perf_event_mmap_page*>(perf_map(descriptor));
+    if (page == nullptr) return false;
     const bool readable = page->cap_user_rdpmc != 0 && page->index != 0;
-    munmap(mapping, page_bytes());
+    perf_unmap(page);
     return readable;
   }
+
+  const void* perf_map(int descriptor) override {
+    const void* page = mmap(nullptr, page_bytes(), PROT_READ, MAP_SHARED, descriptor, 0);
+    return page == MAP_FAILED ? nullptr : page;
+  }
+
+  void perf_unmap(const void* page) override { munmap(const_cast<void*>(page), page_bytes()); }
 
   void close(int descriptor) override { ::close(descriptor); }
 

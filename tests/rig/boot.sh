@@ -5,6 +5,7 @@
 # PROGRAM in its PATH and /emulated_imc.ko ready to load; init.sh has the rest of its surroundings.
 # RESULT_DIR receives the guest's /results and console.log. Fails unless the script exits 0 within
 # RIG_TIMEOUT seconds (default 300). CACHE_DIR comes from prepare.sh.
+# RIG_BOARD chooses an ARM board in its place (see run_arm_guest), with RIG_CPUS CPUs.
 set -euo pipefail
 export LC_ALL=C
 umask 022
@@ -33,29 +34,64 @@ build_initramfs() {
   mkdir -p "$root"/{usr/bin,lib,lib64}
   install "$rig/init.sh" "$root/init"
   install -m 644 "$script" "$root/guest.sh"
-  install -m 644 "$cache/emulated_imc.ko" "$root"
+  find "$cache" -maxdepth 1 -name '*.ko' -exec install -m 644 -t "$root" {} +
   for program in "$@"; do add_program "$program"; done
   (cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) |
     cat "$cache/base.cpio" - >"$work/initramfs"
 }
 
-# Model 79 is the server Broadwell, for which perf knows the unc_m_* events. --foreground lets
-# Ctrl-C reach QEMU.
-run_guest() {
-  timeout --foreground --kill-after 5 "$limit" qemu-system-x86_64 \
-    -accel tcg -nodefaults -nic none -display none -no-reboot \
-    -M q35 -cpu Broadwell,model=79,check=off -smp 2,sockets=2 -m 1G \
+# Usage: emulate ARCHITECTURE CONSOLE QEMU_OPTION... --foreground lets Ctrl-C reach QEMU.
+emulate() {
+  timeout --foreground --kill-after 5 "$limit" "qemu-system-$1" \
+    -accel tcg -nodefaults -nic none -display none -no-reboot -serial stdio "${@:3}" \
+    -kernel "$cache/vmlinuz" -initrd "$work/initramfs" \
+    -append "console=$2 loglevel=5 panic=-1" </dev/null >"$results/console.log" 2>&1
+}
+
+# Model 79 is the server Broadwell, for which perf knows the unc_m_* events.
+run_x86_guest() {
+  emulate x86_64 ttyS0 -M q35 -cpu Broadwell,model=79,check=off -smp 2,sockets=2 -m 1G \
     -object memory-backend-ram,id=m0,size=512M -numa node,nodeid=0,cpus=0,memdev=m0 \
     -object memory-backend-ram,id=m1,size=512M -numa node,nodeid=1,cpus=1,memdev=m1 \
-    -serial stdio -serial "file:$work/results.tar.gz" \
-    -kernel "$cache/vmlinuz" -initrd "$work/initramfs" \
-    -append 'console=ttyS0 loglevel=5 panic=-1' </dev/null >"$results/console.log" 2>&1
+    -serial "file:$work/results.tar.gz"
+}
+
+# A board whose name ends in -exact counts instructions, which QEMU does for one CPU only.
+run_arm_guest() {
+  local cpus=${RIG_CPUS:-1} options a7=(-M 'virt,highmem=off' -cpu cortex-a7) tree=$work/board.dtb
+  options=(-smp "$cpus" -m 512)
+  [[ $board != *-exact ]] || options+=(-icount 'shift=0,sleep=off')
+  case $board in
+    a53 | a53-exact) emulate aarch64 ttyAMA0 -M virt -cpu cortex-a53 "${options[@]}" ;;
+    a9) QEMU_AUDIO_DRV=none emulate arm ttyAMA0 -M vexpress-a9 "${options[@]}" \
+      -dtb "$cache/vexpress-v2p-ca9.dtb" ;;
+    a7-no-node) emulate arm ttyAMA0 "${a7[@]}" "${options[@]}" ;;
+    a7 | a7-exact | a7-no-interrupt)
+      # QEMU leaves this core's PMU node empty. Its interrupt is PPI 7, with a mask of the CPUs.
+      emulate arm ttyAMA0 "${a7[@]}" "${options[@]}" -M "dumpdtb=$tree" &&
+        fdtput -t s "$tree" /pmu compatible arm,cortex-a7-pmu &&
+        { [[ $board == a7-no-interrupt ]] ||
+          fdtput -t i "$tree" /pmu interrupts 1 7 $((((1 << cpus) - 1) << 8 | 4)); } &&
+        emulate arm ttyAMA0 "${a7[@]}" "${options[@]}" -dtb "$tree"
+      ;;
+    *) fail "there is no board called $board" ;;
+  esac
+}
+
+run_guest() {
+  [[ -n $board ]] || { run_x86_guest; return; }
+  run_arm_guest || return
+  # Damage shows when the archive is unpacked.
+  sed -n 's/^rig: results \([[:alnum:]+/=]*\).*/\1/p' "$results/console.log" |
+    base64 -d >"$work/results.tar.gz" || true
+  sed -i '/^rig: results /d' "$results/console.log"
 }
 
 [[ $# -ge 3 ]] || fail "usage: boot.sh CACHE_DIR GUEST_SCRIPT RESULT_DIR [PROGRAM...]"
-cache=$1 script=$2 results=$3 limit=${RIG_TIMEOUT:-300}
+cache=$1 script=$2 results=$3 limit=${RIG_TIMEOUT:-300} board=${RIG_BOARD:-}
 shift 3
-[[ -f $cache/base.stamp && -f $cache/module.stamp ]] || fail "run prepare.sh on $cache first"
+[[ -f $cache/base.stamp && (-f $cache/module.stamp || -n $board) ]] ||
+  fail "run prepare.sh on $cache first"
 rig=$(dirname "$(realpath "$0")")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -30,9 +30,14 @@ capture() (
 (. /guest.sh) </dev/null
 status=$?
 
-# The second serial port carries nothing else. Closing it waits until all is sent.
-stty -F /dev/ttyS1 raw -echo 115200
-tar -cz -C /results . >/dev/ttyS1
+if [ "$(uname -m)" = x86_64 ]; then
+  # The second serial port carries nothing else. Closing it waits until all is sent.
+  stty -F /dev/ttyS1 raw -echo 115200
+  tar -cz -C /results . >/dev/ttyS1
+else
+  dmesg -n 1 # The ARM boards have one port, which the kernel must now keep off.
+  tar -cz -C /results . | base64 | sed 's/^/rig: results /'
+fi
 echo "rig: guest script exited with $status"
 stty -F /dev/console onlcr # Waits until the console has sent that line.
 reboot -f

@@ -46,6 +46,7 @@ class FakeKernel : public Kernel {
   std::size_t soft_descriptor_limit = 1024;
   std::size_t hard_descriptor_limit = 1 << 20;
   bool offers_registers = true;
+  const void* mapped_page = nullptr;  // of every event
 
   [[nodiscard]] std::optional<std::string> read_file(const std::string& path,
                                                      std::size_t wanted_bytes) const override;
@@ -56,6 +57,8 @@ class FakeKernel : public Kernel {
   bool perf_enable(int descriptor) override;
   bool perf_read(int descriptor, std::span<std::uint64_t> values) override;
   bool perf_readable_in_user_space(int descriptor) override;
+  const void* perf_map(int /*descriptor*/) override { return mapped_page; }
+  void perf_unmap(const void* /*page*/) override {}
   void close(int descriptor) override;
   bool raise_descriptor_limit() override;
   Nanoseconds now() override;

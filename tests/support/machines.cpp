@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "base/text.hpp"
+
 namespace bytelane::test {
 namespace {
 
@@ -53,6 +55,21 @@ Files arm_core_files(const std::string& cpus) {
           {"events/l2d_cache_refill", "event=0x0017"}};
 }
 
+// What the kernel's ARMv7 driver lists, in the order of the codes: 19 for PMUv1, all for PMUv2.
+Files armv7_pmu_files(const std::string& cpus, std::size_t events) {
+  const auto names = words(
+      "sw_incr l1i_cache_refill l1i_tlb_refill l1d_cache_refill l1d_cache l1d_tlb_refill "
+      "ld_retired st_retired inst_retired exc_taken exc_return cid_write_retired pc_write_retired "
+      "br_immed_retired br_return_retired unaligned_ldst_retired br_mis_pred cpu_cycles br_pred "
+      "mem_access l1i_cache l1d_cache_wb l2d_cache l2d_cache_refill l2d_cache_wb bus_access "
+      "memory_error inst_spec ttbr_write_retired bus_cycles");
+  Files files{{"cpus", cpus}, {"format/event", "config:0-7"}};
+  for (std::size_t code = 0; code < events; ++code) {
+    files[fmt::format("events/{}", names.at(code))] = fmt::format("event={:#04x}", code);
+  }
+  return files;
+}
+
 }  // namespace
 
 Files x86_machine(const X86& shape) {
@@ -92,7 +109,13 @@ Files big_little() {
 
 Files cortex_a7() {
   Files files = arm_machine(7, {0xc07, 0xc07});
-  add_pmu(files, "armv7_cortex_a7", 8, arm_core_files("0-1"));
+  add_pmu(files, "armv7_cortex_a7", 8, armv7_pmu_files("0-1", 30));
+  return files;
+}
+
+Files cortex_a9() {
+  Files files = arm_machine(7, {0xc09, 0xc09});
+  add_pmu(files, "armv7_cortex_a9", 8, armv7_pmu_files("0-1", 19));
   return files;
 }
 

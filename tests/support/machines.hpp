@@ -29,6 +29,8 @@ struct X86 {
 [[nodiscard]] Files big_little();
 // armv7_cortex_a7 (type 8) on its two CPUs.
 [[nodiscard]] Files cortex_a7();
+// armv7_cortex_a9 (type 8) on its two CPUs.
+[[nodiscard]] Files cortex_a9();
 
 // `content` is relative to the PMU's directory.
 void add_pmu(Files& files, const std::string& name, int type, const Files& content);

@@ -1,0 +1,11 @@
+# cmake -S examples -B build/examples -DCMAKE_PREFIX_PATH=WHERE_BYTELANE_IS_INSTALLED
+cmake_minimum_required(VERSION 3.25)
+project(bytelane_examples LANGUAGES C CXX)
+
+find_package(bytelane REQUIRED)
+
+foreach(source counters.cpp regions.cpp cycles.cpp from_c.c)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE bytelane::bytelane)
+endforeach()

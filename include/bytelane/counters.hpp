@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "bytelane/count.hpp"
+#include "bytelane/error.hpp"
+
+namespace bytelane {
+
+class Kernel;
+
+enum class Threads : std::uint8_t {
+  calling,  // the one that makes the Counters, whichever uses them
+  all,      // those that exist and those that start later
+};
+
+// A stopwatch for events. One thread at a time may use it. The events hold their hardware counters
+// until it is destroyed, so that start() and stop() are only reads.
+class Counters {
+ public:
+  // `events` as for `bytelane stat -e`: "page-faults,{cycles,instructions}:u". Throws Error:
+  // bad_input for a name that means nothing, unavailable if not one of them can be counted.
+  explicit Counters(std::string_view events, Threads threads = Threads::calling);
+  Counters(Kernel& kernel, std::string_view events, Threads threads);  // for bytelane's own tests
+  Counters(Counters&& other) noexcept;
+  Counters& operator=(Counters&& other) noexcept;
+  ~Counters();
+
+  // These two throw Error if called out of turn. Intervals add up until reset().
+  void start();
+  void stop();
+  void reset();
+  // In the order of `events`. While running, up to now.
+  [[nodiscard]] std::vector<Count> read();
+
+  // How the latest read was made.
+  [[nodiscard]] ReadPath read_path() const;
+  [[nodiscard]] std::vector<Note> notes() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace bytelane

@@ -1,0 +1,144 @@
+#include "api/region_tree.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "bytelane/detail/thread_token.hpp"
+
+namespace bytelane::detail {
+namespace {
+
+// One region on one thread.
+std::vector<RegionCount> net_counts(const RegionNode& node, const RegionTotals& totals) {
+  std::vector<RegionCount> counts;
+  for (auto& gross : counts_of(node.thread->plan, totals.counters, CountScope::thread)) {
+    const auto& cost = node.thread->own_costs.at(counts.size());
+    RegionCount& count = counts.emplace_back(RegionCount{std::move(gross)});
+    if (node.was_misused) {
+      withhold(count, {"the region ended on another thread, or out of order"});
+    } else if (totals.calls == 0) {
+      withhold(count, {"the region has not ended yet"});
+    }
+    if (!count.value || !cost || count.scope == CountScope::sockets) continue;
+    const double overhead =
+        std::min(*count.value, (static_cast<double>(totals.calls) * cost->inside) +
+                                   (static_cast<double>(totals.nested_calls) * cost->nested));
+    count.overhead = overhead;
+    *count.value -= overhead;
+  }
+  return counts;
+}
+
+void add_thread(RegionCount& sum, const RegionCount& part) {
+  if (sum.scope == CountScope::sockets && (sum.value || part.value)) {
+    withhold(sum, {"several threads ran the region, and each saw the whole sockets' count",
+                   "put one region around all of their work"});
+    return;
+  }
+  if (sum.reason.empty()) std::tie(sum.reason, sum.fix) = std::tie(part.reason, part.fix);
+  if (part.value) sum.value = sum.value.value_or(0) + *part.value;
+  if (part.overhead) sum.overhead = sum.overhead.value_or(0) + *part.overhead;
+  if (part.running_fraction) {
+    sum.running_fraction = std::min(sum.running_fraction.value_or(1), *part.running_fraction);
+  }
+  sum.scaled = sum.scaled || part.scaled;
+  sum.partial = sum.value && !sum.reason.empty();
+}
+
+// The nodes of several threads that have one path.
+using SameRegion = std::vector<const RegionNode*>;
+
+RegionResult merged_result(const SameRegion& nodes) {
+  RegionResult result{.name = nodes.front()->name, .path = nodes.front()->name};
+  for (const auto* above = nodes.front()->parent; above->parent != nullptr; above = above->parent) {
+    result.path.insert(0, above->name + "/");
+    ++result.depth;
+  }
+  for (const RegionNode* node : nodes) {
+    const RegionTotals totals = node->totals();
+    auto counts = net_counts(*node, totals);
+    const bool has_ended = totals.calls > 0 || node->was_misused;
+    if (result.threads == 0) {
+      result.counts = std::move(counts);
+    } else if (has_ended) {
+      for (std::size_t at = 0; at < counts.size(); ++at) add_thread(result.counts[at], counts[at]);
+    }
+    result.threads += has_ended ? 1 : 0;
+    result.calls += totals.calls;
+    result.items += totals.items;
+  }
+  for (auto& count : result.counts) {
+    if (count.value && !count.partial && result.items > 0) {
+      count.per_item = *count.value / static_cast<double>(result.items);
+    }
+  }
+  return result;
+}
+
+// In the order of their first runs.
+std::vector<SameRegion> children_of(const SameRegion& nodes) {
+  std::vector<SameRegion> children;
+  for (const RegionNode* node : nodes) {
+    const std::scoped_lock lock(node->thread->mutex);
+    for (const auto& child : node->children) {
+      const auto same = std::ranges::find_if(
+          children, [&](const SameRegion& other) { return other.front()->name == child->name; });
+      (same == children.end() ? children.emplace_back() : *same).push_back(child.get());
+    }
+  }
+  return children;
+}
+
+}  // namespace
+
+RegionNode::RegionNode(std::string_view its_name, RegionNode* its_parent, ThreadRegions& its_thread)
+    : name(its_name),
+      parent(its_parent),
+      thread(&its_thread),
+      at_start(its_thread.plan.counters.size()),
+      counters(at_start.size()) {}
+
+RegionTotals RegionNode::totals() const {
+  RegionTotals copy{.counters = std::vector<Total>(counters.size())};
+  for (;; std::this_thread::yield()) {
+    const std::uint32_t before = version.load(std::memory_order_acquire);
+    copy.calls = calls.get();
+    copy.nested_calls = nested_calls.get();
+    copy.items = items.get();
+    std::ranges::transform(counters, copy.counters.begin(), [](const SharedTotal& total) {
+      return Total{{total.count.get(), total.enabled_ns.get(), total.running_ns.get()},
+                   total.fault};
+    });
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (before % 2 == 0 && version.load(std::memory_order_relaxed) == before) return copy;
+  }
+}
+
+ThreadRegions::ThreadRegions(std::unique_ptr<CounterReader> its_reader)
+    : owner(claim_thread_token()),
+      plan(its_reader->plan()),
+      reader(std::move(its_reader)),
+      latest(plan.counters.size()),
+      root("", nullptr, *this) {}
+
+RegionReport merge_threads(const std::vector<std::shared_ptr<ThreadRegions>>& threads) {
+  RegionReport report;
+  SameRegion roots;
+  for (const auto& thread : threads) {
+    const ReadPath path = thread->read_path;
+    report.read_path = roots.empty() || path == report.read_path ? path : ReadPath::mixed;
+    roots.push_back(&thread->root);
+    add_notes(report.notes, thread->plan);
+  }
+  std::vector<SameRegion> pending{roots};
+  while (!pending.empty()) {
+    const SameRegion nodes = std::move(pending.back());
+    pending.pop_back();
+    if (nodes != roots) report.regions.push_back(merged_result(nodes));
+    const auto children = children_of(nodes);
+    pending.insert(pending.end(), children.rbegin(), children.rend());
+  }
+  return report;
+}
+
+}  // namespace bytelane::detail

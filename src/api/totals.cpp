@@ -1,0 +1,93 @@
+#include "api/totals.hpp"
+
+#include <linux/perf_event.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/reading.hpp"
+#include "events/stat_plan.hpp"
+
+namespace bytelane {
+namespace {
+
+CountMode mode_of_counter(const Counter& counter) {
+  if (counter.code.exclude.kernel == counter.code.exclude.user) return CountMode::all;
+  return counter.code.exclude.kernel ? CountMode::user : CountMode::kernel;
+}
+
+Window window_of_totals(const Plan& plan, std::span<const Total> totals) {
+  const Snapshot zero{.values = std::vector(totals.size(), std::optional(RawValue{}))};
+  Snapshot sums;
+  for (const Total& total : totals) sums.values.emplace_back(total.sum);
+  Window window = window_between(plan, zero, sums);
+  for (std::size_t index = 0; index < totals.size(); ++index) {
+    if (totals[index].fault != Fault::none) window.tallies[index] = {.fault = totals[index].fault};
+  }
+  return window;
+}
+
+}  // namespace
+
+Plan plan_for_own_threads(const Machine& machine, std::string_view events) {
+  Plan plan = plan_stat(Resolver(machine), {}, parse_events(events));
+  constexpr int software_group = -1;
+  std::map<int, int> numbers;
+  for (auto& counter : plan.counters) {
+    const int old = counter.code.type == PERF_TYPE_SOFTWARE ? software_group : counter.group;
+    counter.group = numbers.try_emplace(old, static_cast<int>(numbers.size())).first->second;
+  }
+  plan.groups = static_cast<int>(numbers.size());
+  return plan;
+}
+
+Error nothing_counts(const Plan& plan) {
+  for (const auto& counter : plan.counters) {
+    if (counter.refused) return unavailable(*counter.refused);
+  }
+  return unavailable(first_unavailable_row(plan).value_or(Reason{"no event can be counted"}));
+}
+
+std::vector<Count> counts_of(const Plan& plan, std::span<const Total> totals,
+                             CountScope scope_of_threads) {
+  const Window window = window_of_totals(plan, totals);
+  std::vector<Count> counts;
+  for (const auto& row : plan.events) {
+    Reading reading = sum_counters(plan, window, row.counters);
+    if (row.unavailable) reading = {.missing = row.unavailable};
+    if (row.partial && !reading.missing) reading.missing = {"some cores have no such event"};
+    const Reason reason = reading.missing.value_or(Reason{});
+    counts.push_back({.name = row.name,
+                      .unit = row.unit,
+                      .value = reading.value,
+                      .scope = row.scope == Scope::command ? scope_of_threads : CountScope::sockets,
+                      .mode = row.counters.empty()
+                                  ? CountMode::all
+                                  : mode_of_counter(plan.counters[row.counters[0]]),
+                      .running_fraction = reading.running_fraction,
+                      .scaled = reading.method == Method::scaled,
+                      .partial = reading.value && reading.missing,
+                      .reason = reason.cause,
+                      .fix = reason.fix});
+  }
+  return counts;
+}
+
+void withhold(Count& count, const Reason& reason) {
+  count = {.name = count.name,
+           .unit = count.unit,
+           .scope = count.scope,
+           .mode = count.mode,
+           .reason = reason.cause,
+           .fix = reason.fix};
+}
+
+void add_notes(std::vector<Note>& notes, const Plan& plan) {
+  for (const auto& finding : plan.findings) {
+    const Note note{finding.code, finding.severity != Severity::note, finding.where,
+                    finding.evidence, finding.advice};
+    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+  }
+}
+
+}  // namespace bytelane

@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "base/units.hpp"
+#include "bytelane/regions.hpp"
+#include "views/findings_view.hpp"
+#include "views/json.hpp"
+#include "views/table.hpp"
+
+namespace bytelane {
+namespace {
+
+std::vector<Finding> findings_of_notes(const std::vector<Note>& notes) {
+  std::vector<Finding> findings(notes.size());
+  std::ranges::transform(notes, findings.begin(), [](const Note& note) {
+    return Finding{note.code, note.is_warning ? Severity::warning : Severity::note, note.where,
+                   note.evidence, note.advice};
+  });
+  return findings;
+}
+
+Json region_count_json(const RegionCount& count) {
+  const bool is_whole = count.unit == "count" || count.unit == "bytes";
+  Json row{{"name", count.name},
+           {"value", is_whole ? whole_or_null(count.value) : or_null(count.value)},
+           {"unit", count.unit},
+           {"per_item", or_null(count.per_item)},
+           {"overhead", or_null(count.overhead)},
+           {"mode", name_of(count.mode)},
+           {"running_fraction", or_null(count.running_fraction)},
+           {"method", nullptr},
+           {"scope", name_of(count.scope)}};
+  if (count.value) row["method"] = count.scaled ? "scaled" : "counted";
+  if (count.partial) row["partial"] = true;
+  if (!count.reason.empty()) row[count.value ? "partial_reason" : "unavailable"] = count.reason;
+  return row;
+}
+
+std::string region_figure(double value, const std::string& unit, bool is_per_item) {
+  if (unit == "seconds") return format_seconds(value);
+  if (unit == "bytes" && (!is_per_item || value >= 1e3)) return format_bytes(value);
+  if (unit == "count" && (!is_per_item || value >= 1e3)) return format_count(value);
+  const std::string digits = value < 1 ? fmt::format("{:.3g}", value) : format_fixed(value, 2);
+  return unit == "count" ? digits : digits + " " + unit;
+}
+
+std::string region_remarks(const RegionCount& count) {
+  std::vector<std::string> remarks;
+  if (count.scope == CountScope::sockets) remarks.emplace_back("whole sockets, not this program");
+  if (count.partial) remarks.emplace_back("partial");
+  if (count.scaled) {
+    remarks.push_back(fmt::format("scaled from {} of the time",
+                                  format_percent(count.running_fraction.value_or(0), 1)));
+  }
+  if (count.mode != CountMode::all) {
+    remarks.emplace_back(count.mode == CountMode::user ? "user space only" : "kernel only");
+  }
+  if (count.overhead > count.value) remarks.emplace_back("less than the cost of measuring");
+  return fmt::format("{}", fmt::join(remarks, ", "));
+}
+
+std::vector<Cell> region_line(const RegionCount& count) {
+  if (!count.value) return {{"  " + count.name}, {"not measured"}};
+  return {{"  " + count.name},
+          {region_figure(*count.value, count.unit, false)},
+          {count.per_item ? region_figure(*count.per_item, count.unit, true) : ""},
+          {region_remarks(count)}};
+}
+
+std::string region_heading(const RegionResult& region) {
+  std::string text =
+      fmt::format("{}: {} call{}", region.path, format_count(static_cast<double>(region.calls)),
+                  region.calls == 1 ? "" : "s");
+  if (region.threads > 1) text += fmt::format(" on {} threads", region.threads);
+  if (region.items > 0) text += ", " + format_count(static_cast<double>(region.items)) + " items";
+  return text;
+}
+
+// Each reason once, with the events that it applies to.
+std::vector<Finding> region_reasons(const RegionReport& report) {
+  std::vector<Finding> reasons;
+  std::vector<std::pair<std::string, std::string>> seen;
+  for (const auto& region : report.regions) {
+    for (const auto& count : region.counts) {
+      const std::pair key{count.name, count.reason};
+      if (count.reason.empty() || std::ranges::count(seen, key) > 0) continue;
+      seen.push_back(key);
+      const auto same = std::ranges::find(reasons, count.reason, &Finding::evidence);
+      if (same == reasons.end()) {
+        reasons.push_back({.where = count.name, .evidence = count.reason, .advice = count.fix});
+      } else {
+        same->where += ", " + count.name;
+      }
+    }
+  }
+  return reasons;
+}
+
+}  // namespace
+
+std::string to_json(const RegionReport& report) {
+  Json json = document("regions");
+  json["read_path"] = name_of(report.read_path);
+  json["regions"] = Json::array();
+  for (const auto& region : report.regions) {
+    Json row{{"name", region.name},   {"path", region.path},       {"depth", region.depth},
+             {"calls", region.calls}, {"threads", region.threads}, {"items", region.items}};
+    for (const auto& count : region.counts) row["events"].push_back(region_count_json(count));
+    json["regions"].push_back(std::move(row));
+  }
+  json["findings"] = findings_json(findings_of_notes(report.notes));
+  return json_line(json);
+}
+
+std::string to_table(const RegionReport& report) {
+  if (report.regions.empty()) return "No region has run.\n";
+  Table table("lrrl");
+  table.add_heading({"region and event", "total", "per item", ""});
+  for (const auto& region : report.regions) {
+    table.add_line({region_heading(region)});
+    for (const auto& count : region.counts) table.add(region_line(count));
+  }
+  auto findings = region_reasons(report);
+  for (auto& finding : findings_of_notes(report.notes)) findings.push_back(std::move(finding));
+  return table.render({}) + findings_text({}, findings);
+}
+
+}  // namespace bytelane

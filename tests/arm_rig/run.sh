@@ -1,0 +1,46 @@
+#!/bin/bash
+# Usage: run.sh armhf|arm64 CACHE_DIR RESULT_DIR [BOARD...]
+#
+# Builds that preset, and runs a guest script on each of its boards; the captures go to
+# RESULT_DIR/BOARD. Where the rig cannot be had, exits 77 and leaves the reason in
+# RESULT_DIR/skipped, unless BYTELANE_REQUIRE_RIG is set.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+root=$here/../..
+architecture=$1 cache=$2 results=$3
+shift 3
+
+# Usage: boot BOARD CPUS SCRIPT
+boot() {
+  [[ -z $chosen || " $chosen " == *" $1 "* ]] || return 0
+  cat "$here/common.sh" "$here/$3" >"$results/$1.sh"
+  RIG_BOARD=$1 RIG_CPUS=$2 "$root/tests/rig/boot.sh" "$cache" "$results/$1.sh" "$results/$1" \
+    "$root/build/$architecture"/{bytelane,arm_probe}
+  echo "$1 finished at $SECONDS s"
+}
+
+chosen=$*
+[[ -n $chosen ]] || rm -rf "$results"
+mkdir -p "$results"
+status=0
+"$root/tests/rig/prepare.sh" "$cache" "$architecture" 2>"$results/prepare.log" || status=$?
+cat "$results/prepare.log" >&2
+if [[ $status == 77 && -z ${BYTELANE_REQUIRE_RIG:-} ]]; then
+  tail -n 1 "$results/prepare.log" >"$results/skipped"
+  exit 77
+fi
+[[ $status == 0 ]] || exit 1
+
+cmake -S "$root" --preset "$architecture" ${BYTELANE_REQUIRE_RIG:+-DCMAKE_COMPILE_WARNING_AS_ERROR=ON}
+cmake --build "$root/build/$architecture" --target bytelane_program arm_probe
+
+if [[ $architecture == armhf ]]; then
+  boot a7 4 a7.sh
+  boot a7-exact 1 exact.sh
+  boot a9 1 a9.sh
+  boot a7-no-node 2 faulty_tree.sh
+  boot a7-no-interrupt 1 faulty_tree.sh
+else
+  boot a53 2 a53.sh
+  boot a53-exact 1 exact.sh
+fi

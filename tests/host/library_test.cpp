@@ -1,0 +1,151 @@
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <barrier>
+#include <cmath>
+#include <thread>
+
+#include "bytelane/bytelane.h"
+#include "bytelane/counters.hpp"
+#include "bytelane/regions.hpp"
+#include "host/host.hpp"
+#include "system/memory.hpp"
+
+namespace bytelane::test {
+namespace {
+
+class LibraryOnHost : public OnHost {
+ public:
+  static void use_cpu_for(std::chrono::milliseconds time) {
+    const auto used = [] {
+      timespec now{};
+      clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+      return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+    };
+    for (const auto end = used() + time; used() < end;) {
+    }
+  }
+  // A sanitizer's shadow memory would add faults of its own.
+  [[gnu::no_sanitize_address]] static void touch(const Mapping& memory, std::size_t pages) {
+    volatile std::byte* const bytes = memory.data();
+    for (std::size_t page = 0; page < pages; ++page) bytes[page * page_bytes()] = std::byte{1};
+  }
+};
+
+TEST_F(LibraryOnHost, APoolThatExistsAlreadyIsCountedEveryTime) {
+  std::barrier meeting(5);
+  std::vector<std::jthread> pool(4);
+  for (auto& worker : pool) {
+    worker = std::jthread([&] {
+      for (int round = 0; round < 2; ++round) {
+        meeting.arrive_and_wait();
+        use_cpu_for(std::chrono::milliseconds(100));
+        meeting.arrive_and_wait();
+      }
+    });
+  }
+  for (int round = 0; round < 2; ++round) {
+    Counters all("task-clock", Threads::all);
+    Counters own("task-clock");
+    all.start();
+    own.start();
+    meeting.arrive_and_wait();
+    meeting.arrive_and_wait();
+    // The task clock includes time that a hypervisor steals, and a thread's CPU time does not.
+    EXPECT_GT(all.read()[0].value, 0.38);
+    EXPECT_LT(all.read()[0].value, 0.78);
+    EXPECT_EQ(all.read()[0].scope, CountScope::process);
+    EXPECT_LT(own.read()[0].value, 0.05);
+    EXPECT_EQ(own.read()[0].scope, CountScope::thread);
+  }
+}
+
+TEST_F(LibraryOnHost, ARegionOnAWorkerCountsThatWorker) {
+  Profile profile("task-clock,page-faults");
+  const Mapping memory(1000 * page_bytes(), PageSize::small);
+  std::thread([&] {
+    const Region region(profile, "touch", 1000);
+    touch(memory, 1000);
+  }).join();
+  const RegionCount faults = profile.report().regions.at(0).counts.at(1);
+  EXPECT_NEAR(faults.value.value(), 1000, 10);
+  EXPECT_NEAR(faults.per_item.value(), 1, 0.01);
+}
+
+TEST_F(LibraryOnHost, ReportsAreWholeWhileThreadsRun) {
+  Profile profile("task-clock");
+  std::vector<std::jthread> workers(3);
+  for (auto& worker : workers) {
+    worker = std::jthread([&] {
+      for (int turn = 0; turn < 20'000; ++turn) const Region region(profile, "turn", 3);
+    });
+  }
+  for (int look = 0; look < 200; ++look) {
+    for (const auto& region : profile.report().regions) EXPECT_EQ(region.items, 3 * region.calls);
+  }
+  workers.clear();
+  EXPECT_EQ(profile.report().regions.at(0).calls, 60'000U);
+}
+
+TEST_F(LibraryOnHost, AForkedChildCountsItself) {
+  Profile profile("page-faults");
+  const pid_t child = fork();
+  if (child == 0) {
+    const Mapping memory(500 * page_bytes(), PageSize::small);
+    {
+      const Region region(profile, "child");
+      touch(memory, 500);
+    }
+    _exit(profile.report().regions.at(0).counts[0].value >= 495 ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST_F(LibraryOnHost, TheCApiCountsAndNamesItsFailures) {
+  bytelane_counters* counters = nullptr;
+  EXPECT_EQ(bytelane_counters_open(&counters, "page-falts", BYTELANE_CALLING_THREAD),
+            BYTELANE_BAD_INPUT);
+  EXPECT_THAT(bytelane_error_fix(), HasSubstr("page-faults"));
+  EXPECT_EQ(bytelane_counters_start(counters), BYTELANE_BAD_INPUT);
+  EXPECT_THAT(bytelane_error_cause(), HasSubstr("NULL"));
+
+  ASSERT_EQ(bytelane_counters_open(&counters, "faults,cs:u", BYTELANE_CALLING_THREAD), BYTELANE_OK);
+  const Mapping memory(300 * page_bytes(), PageSize::small);
+  EXPECT_EQ(bytelane_counters_start(counters), BYTELANE_OK);
+  touch(memory, 300);
+  EXPECT_EQ(bytelane_counters_stop(counters), BYTELANE_OK);
+  const bytelane_count* counts = nullptr;
+  std::size_t length = 0;
+  ASSERT_EQ(bytelane_counters_read(counters, &counts, &length), BYTELANE_OK);
+  ASSERT_EQ(length, 2U);
+  EXPECT_NEAR(counts[0].value, 300, 10);
+  EXPECT_FALSE(counts[1].measured);
+  EXPECT_TRUE(std::isnan(counts[1].value));
+  EXPECT_STREQ(bytelane_counters_read_path(counters), "system_call");
+  bytelane_counters_close(counters);
+
+  bytelane_cycles* cycles = nullptr;
+  ASSERT_EQ(bytelane_cycles_open(&cycles, BYTELANE_CYCLES_TIMER), BYTELANE_OK);
+  EXPECT_STRNE(bytelane_cycles_unit(cycles), "core_cycles");
+  const bytelane_stamp start = bytelane_cycles_start(cycles);
+  use_cpu_for(std::chrono::milliseconds(1));
+  std::uint64_t ticks = 0;
+  // Only a move between CPUs whose timers disagree is refused.
+  const bytelane_status status = bytelane_cycles_stop(cycles, &start, &ticks);
+  EXPECT_EQ(status, ticks > 0 ? BYTELANE_OK : BYTELANE_REFUSED);
+  bytelane_cycles_close(cycles);
+}
+
+TEST(BenchCycles, NamesItsSourceAndCallsNoTimerCycles) {
+  const Json timing = shell("bytelane bench cycles --json").last();
+  EXPECT_EQ(timing["sum"], 500500);
+  EXPECT_GT(number(timing["count"]), 0);
+  EXPECT_EQ(timing["cycles"].is_null(), timing["unit"] != "core_cycles");
+  EXPECT_EQ(timing["findings"].empty(), timing["unit"] == "core_cycles");
+  EXPECT_THAT(shell("bytelane bench cycles").out, HasSubstr("Cost of a read"));
+}
+
+}  // namespace
+}  // namespace bytelane::test

@@ -1,0 +1,97 @@
+#!/bin/bash
+# Usage: check.sh installed|embedded|snippets BUILD_DIR
+# Uses the library as another project would. Exits 77 where this machine forbids perf events.
+set -euo pipefail
+root=$(realpath "$(dirname "$(realpath "$0")")/../..")
+build=$2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+strict='-Wall -Wextra -Wpedantic -Wconversion -Werror'
+
+# Usage: expect PATTERN COMMAND...
+expect() {
+  local output
+  output=$("${@:2}" 2>&1) && [[ $output =~ $1 ]] && return
+  echo "'${*:2}' failed, or printed nothing like '$1':"$'\n'"$output" >&2
+  exit 1
+}
+
+installed() {
+  local flags header
+  cmake --install "$build" --prefix "$work/first"
+  mv "$work/first" "$work/prefix" # Nothing may remember where it was installed.
+  expect '^bytelane [0-9]' "$work/prefix/bin/bytelane" --version
+  if grep -rE '#include *[<"](fmt|nlohmann|CLI|perfmon|linux)/' "$work/prefix/include"; then
+    echo "a public header includes another project's" >&2
+    exit 1
+  fi
+  for header in "$work"/prefix/include/bytelane/*.hpp; do
+    # shellcheck disable=SC2086
+    c++ -std=c++20 $strict -fsyntax-only -I "$work/prefix/include" -include "$header" -x c++ /dev/null
+  done
+
+  cp -r "$root/examples" "$work/examples"
+  cmake -S "$work/examples" -B "$work/out" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" \
+    -DCMAKE_C_FLAGS="$strict" -DCMAKE_CXX_FLAGS="$strict"
+  cmake --build "$work/out"
+
+  mkdir "$work/c" # A project that knows no C++, by CMake and by pkg-config.
+  cat >"$work/c/CMakeLists.txt" <<EOF
+cmake_minimum_required(VERSION 3.25)
+project(only_c C)
+find_package(bytelane REQUIRED)
+add_executable(from_c ../examples/from_c.c)
+target_link_libraries(from_c bytelane::bytelane)
+EOF
+  cmake -S "$work/c" -B "$work/c/out" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix"
+  cmake --build "$work/c/out"
+  read -ra flags < <(pkg-config --cflags --libs "$(find "$work/prefix" -name bytelane.pc)")
+  cc -std=c99 "$work/examples/from_c.c" "${flags[@]}" -o "$work/by_pkg_config"
+  cc -shared -fPIC "$work/examples/from_c.c" "${flags[@]}" -Wl,--no-undefined -o "$work/plugin.so"
+
+  expect '^500500' "$work/out/cycles"
+  "$work/prefix/bin/bytelane" stat -e page-faults -- true 2>&1 || exit 77
+  expect 'page-faults: [1-9]' "$work/out/counters"
+  expect 'round/sort: 3 calls, 300,000 items' "$work/out/regions"
+  for program in out/from_c c/out/from_c by_pkg_config; do
+    expect '"items":100,.*"name":"page-faults","value":[1-9]' "$work/$program"
+  done
+}
+
+# FetchContent ends in add_subdirectory, so this covers both.
+embedded() {
+  cat >"$work/CMakeLists.txt" <<EOF
+cmake_minimum_required(VERSION 3.25)
+project(outer CXX)
+include(FetchContent)
+FetchContent_Declare(bytelane SOURCE_DIR "$root")
+FetchContent_MakeAvailable(bytelane)
+add_executable(cycles "$root/examples/cycles.cpp")
+target_link_libraries(cycles bytelane::bytelane)
+EOF
+  cmake -S "$work" -B "$work/out" -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON
+  cmake --build "$work/out"
+  expect '^500500' "$work/out/cycles"
+}
+
+# Every C or C++ block of these pages must be a run of whole lines of an example, indentation aside.
+snippets() {
+  local examples block blocks=0
+  examples=$'\n'$(sed 's/^ *//' "$root"/examples/*.c*)$'\n'
+  while IFS= read -rd '' block; do
+    blocks=$((blocks + 1))
+    [[ $examples == *$'\n'"$block"* ]] || {
+      echo "no example holds this snippet:"$'\n'"$block" >&2
+      exit 1
+    }
+  done < <(sed -nE '/^```(c|cpp)$/,/^```$/{/^```c/d;s/^ *//;p}' "$root/README.md" \
+    "$root/docs/library.md" | sed -z 's/```\n/\x00/g')
+  ((blocks >= 4))
+}
+
+case $1 in
+  installed) installed ;;
+  embedded) embedded ;;
+  snippets) snippets ;;
+  *) exit 2 ;;
+esac
