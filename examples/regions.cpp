@@ -10,7 +10,7 @@ int main() try {
   for (int round = 0; round < 3; ++round) {
     const bytelane::Region whole(profile, "round");
     std::vector<unsigned> keys(100'000);
-    std::ranges::generate(keys, random);
+    std::ranges::generate(keys, [&] { return static_cast<unsigned>(random()); });
     const bytelane::Region sorting(profile, "sort", keys.size());
     std::ranges::sort(keys);
   }

@@ -78,7 +78,7 @@ class Region {
   void add_items(std::uint64_t items) noexcept { items_ += items; }
 
  private:
-  detail::RegionNode* node_;
+  detail::RegionNode* node_ = nullptr;
   std::uint64_t items_;
 };
 

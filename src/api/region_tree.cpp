@@ -21,8 +21,9 @@ std::vector<RegionCount> net_counts(const RegionNode& node, const RegionTotals& 
     }
     if (!count.value || !cost || count.scope == CountScope::sockets) continue;
     const double overhead =
-        std::min(*count.value, (static_cast<double>(totals.calls) * cost->inside) +
-                                   (static_cast<double>(totals.nested_calls) * cost->nested));
+        std::min(*count.value,
+                 (static_cast<double>(totals.calls + totals.nested_first_runs) * cost->inside) +
+                     (static_cast<double>(totals.nested_calls) * cost->nested));
     count.overhead = overhead;
     *count.value -= overhead;
   }
@@ -104,6 +105,7 @@ RegionTotals RegionNode::totals() const {
     const std::uint32_t before = version.load(std::memory_order_acquire);
     copy.calls = calls.get();
     copy.nested_calls = nested_calls.get();
+    copy.nested_first_runs = nested_first_runs.get();
     copy.items = items.get();
     std::ranges::transform(counters, copy.counters.begin(), [](const SharedTotal& total) {
       return Total{{total.count.get(), total.enabled_ns.get(), total.running_ns.get()},

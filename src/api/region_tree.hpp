@@ -34,6 +34,7 @@ struct SharedTotal {
 struct RegionTotals {
   std::uint64_t calls = 0;
   std::uint64_t nested_calls = 0;
+  std::uint64_t nested_first_runs = 0;
   std::uint64_t items = 0;
   std::vector<Total> counters;
 };
@@ -55,6 +56,7 @@ struct RegionNode {
   std::atomic<std::uint32_t> version{0};  // odd while the sums change
   SharedSum calls;
   SharedSum nested_calls;
+  SharedSum nested_first_runs;  // each hides its allocation at the cost of one more measurement
   SharedSum items;
   std::vector<SharedTotal> counters;
   std::atomic<bool> was_misused{false};

@@ -6,6 +6,7 @@
 #include "base/statistics.hpp"
 #include "bytelane/detail/thread_token.hpp"
 
+// NOLINTBEGIN(misc-no-recursion): a thread's first region runs empty ones, once it has joined.
 namespace bytelane {
 namespace detail {
 namespace {
@@ -56,6 +57,7 @@ Plan leaving_out(Plan plan, Subject subject) {
   }
   thread.reader->read(thread.latest);
   for (RegionNode* open = &parent; open->parent != nullptr; open = open->parent) {
+    open->nested_first_runs.add(1);
     for (std::size_t index = 0; index < thread.latest.size(); ++index) {
       if (!is_readable(open->at_start[index])) continue;
       add_to(open->at_start[index],
@@ -191,7 +193,7 @@ RegionReport Profile::report() const { return state_->report(); }
 
 // Neither is inlined, so that calibration runs the very instructions that a user's region does.
 [[gnu::noinline]] Region::Region(Profile& profile, std::string_view name, std::uint64_t items)
-    : node_(nullptr), items_(items) {
+    : items_(items) {
   detail::ThreadRegions* thread = profile.state_->of_this_thread(profile);
   if (thread == nullptr) return;
   node_ = thread->current = detail::child_called(*thread, name);
@@ -234,3 +236,4 @@ RegionReport Profile::report() const { return state_->report(); }
 }
 
 }  // namespace bytelane
+// NOLINTEND(misc-no-recursion)

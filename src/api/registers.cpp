@@ -23,6 +23,8 @@ constexpr auto counter_readers =
 
 }  // namespace
 
+bool is_event_counter(std::uint32_t number) noexcept { return number < counter_readers.size(); }
+
 std::uint64_t read_event_counter(std::uint32_t number) noexcept {
   return counter_readers[number]();
 }

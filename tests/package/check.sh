@@ -78,6 +78,7 @@ EOF
 snippets() {
   local examples block blocks=0
   examples=$'\n'$(sed 's/^ *//' "$root"/examples/*.c*)$'\n'
+  # shellcheck disable=SC2016
   while IFS= read -rd '' block; do
     blocks=$((blocks + 1))
     [[ $examples == *$'\n'"$block"* ]] || {

@@ -25,7 +25,7 @@ class PageRead : public testing::Test {
     is_open = true;
     register_reads = 0;
   }
-  std::optional<std::uint64_t> read() const {
+  [[nodiscard]] std::optional<std::uint64_t> read() const {
     std::uint64_t count = 0;
     return detail::read_page<PageRead>(page, count, [] {}) ? std::optional(count) : std::nullopt;
   }

@@ -35,6 +35,8 @@ struct Registers {
 #elif defined(__aarch64__)
 #define BYTELANE_READS_MAPPED_PAGE 1
 
+// Out of line, to keep the cycle counter's path short.
+bool is_event_counter(std::uint32_t number) noexcept;
 std::uint64_t read_event_counter(std::uint32_t number) noexcept;
 
 struct Registers {
@@ -42,7 +44,7 @@ struct Registers {
   static bool may_read(std::uint32_t index) noexcept {
     std::uint64_t access = 0;
     asm volatile("mrs %0, pmuserenr_el0" : "=r"(access));
-    return (access & 8U) != 0 && index <= 32;
+    return (access & 8U) != 0 && (index == 32 || is_event_counter(index - 1));
   }
   static std::uint64_t counter(std::uint32_t index) noexcept {
     if (index != 32) [[unlikely]] {
