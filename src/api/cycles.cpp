@@ -13,6 +13,7 @@
 
 #include "api/totals.hpp"
 #include "base/text.hpp"
+#include "events/arm_cores.hpp"
 #include "events/pmu_nodes.hpp"
 #include "system/affinity.hpp"
 
@@ -41,10 +42,21 @@ double highest_hertz(const Machine& machine) {
   return kilohertz > 0 ? 1.25e3 * kilohertz : 3e9;
 }
 
+// ARMv7's driver gives `cycles` the one cycle register or nothing, so it would take turns with
+// every other count of cycles. `cpu_cycles` goes on any of the other counters.
+std::string cycle_event(const Machine& machine) {
+  const auto pmus = machine.core_pmus();
+  const auto is_known = [](const Pmu& pmu) { return arm_core_of_pmu(pmu.name) != nullptr; };
+  const bool has_own =
+      !machine.cpu().is_arm64 && !pmus.empty() && std::ranges::all_of(pmus, is_known);
+  return has_own ? "cpu_cycles" : "cycles";
+}
+
 // User space alone where the PMU can, so that the count does not depend on the caller's rights.
 std::unique_ptr<CounterReader> open_cycles(Kernel& kernel, const Machine& machine) {
   std::unique_ptr<CounterReader> reader;
-  for (const char* event : {"cycles:u", "cycles"}) {
+  for (const char* modifier : {":u", ""}) {
+    const std::string event = cycle_event(machine) + modifier;
     reader = std::make_unique<CounterReader>(kernel, machine, plan_for_own_threads(machine, event));
     if (reader->counts_anything()) return reader;
   }

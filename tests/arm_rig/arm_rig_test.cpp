@@ -64,7 +64,7 @@ class Boards : public testing::Test {
     for (const auto& event : arm_core_of_pmu(pmu)->common_events) {
       ours.push_back(fmt::format("{}:event={:#04x}", event.name, event.code));
     }
-    const std::string listing = capture("kernel_events").out;
+    const std::string listing = lower_case(capture("kernel_events").out);
     const auto kernels = words(listing);
     EXPECT_THAT(std::vector<std::string>(kernels.begin(), kernels.end()),
                 testing::UnorderedElementsAreArray(ours));
@@ -87,6 +87,7 @@ class Arm64Rig : public Boards {
   void SetUp() override { use("arm64", "a53"); }
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest's way to give a fixture a parameter.
 class BothArms : public Boards, public testing::WithParamInterface<const char*> {
  public:
   void SetUp() override { use(GetParam(), std::string(GetParam()) == "armhf" ? "a7" : "a53"); }
@@ -153,6 +154,7 @@ TEST_P(BothArms, IntervalsAreRightOrRefusedWhilePerfComesAndGoes) {
   EXPECT_GE(right_intervals("beside_perf").size(), 20U);
   const Outcome outcome = capture("beside_perf");
   EXPECT_THAT(outcome.err, HasSubstr("system wide"));
+  EXPECT_THAT(outcome.out, HasSubstr("not_counted"));
   EXPECT_EQ(outcome.last()["refusal"], "none");
 }
 

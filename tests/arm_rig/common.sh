@@ -23,7 +23,8 @@ watch_during() {
 }
 
 perf_comes_and_goes() {
-  for event in cycles cycles:k r11 cycles; do
+  # The third takes every counter.
+  for event in cycles cycles:k cycles,r11,r11,r11,r11,r11,r11 cycles; do
     perf stat -a -e $event sleep 0.2
     sleep 0.1
   done
