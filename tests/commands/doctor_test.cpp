@@ -70,7 +70,7 @@ TEST_F(Doctor, NoModuleIsAdvisedWhereItCannotHelp) {
   kernel.files = x86_machine({.boxes = 0});
   kernel.files["/proc/sys/kernel/osrelease"] = "3.10.0-1160.el7\n";
   EXPECT_THAT(causes("memory_controllers"), ElementsAre(HasSubstr("found no memory controller")));
-  kernel.files = x86_machine({.vendor = "AuthenticAMD", .family = 25, .boxes = 0});
+  kernel.files = x86_machine({.vendor = "AuthenticAMD", .family = 21, .boxes = 0});
   EXPECT_THAT(causes("memory_controllers"),
               ElementsAre(HasSubstr("no memory-controller table"), HasSubstr("amd_uncore")));
 }
@@ -165,7 +165,7 @@ TEST(Sysroot, FilesAreJudgedAndNothingIsOpened) {
   EXPECT_THAT(text(source_row(doctor, "memory_controllers")["cause"]), HasSubstr("paranoid is 2"));
   EXPECT_EQ(event_row(run("list cas_count").last(), "uncore_imc_2/cas_count_read/")["available"],
             nullptr);
-  EXPECT_EQ(run("mem --dry-run").last()["counters"].size(), 24U);
+  EXPECT_EQ(run("mem --dry-run --peak 100").last()["counters"].size(), 24U);
   EXPECT_THAT(run("mem").err, HasSubstr("needs --dry-run"));
 }
 
