@@ -91,8 +91,8 @@ std::vector<DramColumn> dram_columns(const std::vector<const DramRow*>& rows) {
        }}};
   std::erase_if(columns, [&](const DramColumn& column) {
     return column.title != " total" && std::ranges::all_of(rows, [&](const DramRow* row) {
-             const std::string text = column.cell(*row).text;
-             return text.empty() || text == "-";
+             const Cell cell = column.cell(*row);
+             return cell.text.empty() || cell.text == "-";
            });
   });
   return columns;
