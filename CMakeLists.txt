@@ -1,10 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(bytelane VERSION 0.0.1 LANGUAGES CXX)
+project(bytelane VERSION 0.1.0 LANGUAGES CXX)
 
 option(BYTELANE_BUILD_PROGRAM "Build the program beside the library" ${PROJECT_IS_TOP_LEVEL})
 option(BYTELANE_INSTALL "Give cmake --install its rules" ${PROJECT_IS_TOP_LEVEL})
 option(BYTELANE_TESTS "Build the tests" OFF)
-option(BYTELANE_BENCHMARKS "Build the library's benchmarks" OFF)
+option(BYTELANE_BENCHMARKS "Build the benchmarks that need Google Benchmark" OFF)
 option(BYTELANE_LIBPFM "Resolve vendor event names through libpfm4" ON)
 option(BYTELANE_NVML "Load NVIDIA's library at run time; a static program never does" ON)
 option(BYTELANE_STATIC "Link the program statically" OFF)
@@ -40,15 +40,21 @@ function(bytelane_group_by_directory target)
   endforeach()
 endfunction()
 
-foreach(table controllers cores arm_cores)
+foreach(table controllers cores arm_cores dram)
   file(READ data/${table}.json ${table}_json)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/${table}.json)
 endforeach()
 configure_file(src/events/embedded_tables.cpp.in embedded_tables.cpp @ONLY)
+configure_file(src/model/embedded_presets.cpp.in embedded_presets.cpp @ONLY)
+file(READ data/report.html report_html)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/report.html)
+configure_file(src/views/embedded_page.cpp.in embedded_page.cpp @ONLY)
+set(embedded_sources embedded_tables.cpp embedded_presets.cpp embedded_page.cpp)
+list(TRANSFORM embedded_sources PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|bench/kernels/[^/]*|events/libpfm[^/]*)$")
-add_library(bytelane STATIC ${library_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_tables.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli/.*|bench/kernels/[^/]*|events/libpfm[^/]*)$")
+add_library(bytelane STATIC ${library_sources} ${embedded_sources})
 add_library(bytelane::bytelane ALIAS bytelane)
 target_include_directories(bytelane PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(bytelane PUBLIC cxx_std_20)
@@ -75,7 +81,6 @@ else()
   target_sources(bytelane PRIVATE src/events/libpfm_absent.cpp)
 endif()
 
-include(src/model/model.cmake)
 bytelane_group_by_directory(bytelane)
 
 # One file for each instruction set, with the flags that it alone may use; the program chooses at
@@ -109,6 +114,7 @@ if(BYTELANE_BUILD_PROGRAM)
   target_compile_definitions(bytelane_commands PRIVATE BYTELANE_VERSION="${PROJECT_VERSION}")
   target_link_libraries(bytelane_commands PUBLIC bytelane bytelane_internal PRIVATE CLI11::CLI11)
   bytelane_group_by_directory(bytelane_commands)
+  include(cmake/front_ends.cmake)
 
   add_executable(bytelane_program src/cli/main.cpp)
   set_target_properties(bytelane_program PROPERTIES OUTPUT_NAME bytelane)
@@ -125,6 +131,9 @@ if(BYTELANE_BENCHMARKS)
   find_package(benchmark REQUIRED)
   add_executable(library_costs benchmarks/library_costs.cpp)
   target_link_libraries(library_costs PRIVATE bytelane bytelane_internal benchmark::benchmark)
+  add_executable(dram_model_benchmark benchmarks/dram_model.cpp)
+  target_link_libraries(dram_model_benchmark PRIVATE bytelane bytelane_internal
+    benchmark::benchmark_main)
 endif()
 
 # What the ARM rigs run, from a cross build. Always optimised, since it counts its own instructions.
@@ -134,6 +143,15 @@ if(PROJECT_IS_TOP_LEVEL)
   target_compile_options(arm_probe PRIVATE -O2)
   target_link_options(arm_probe PRIVATE -static -Wl,--gc-sections
     -Wl,--wrap=malloc,--wrap=pthread_mutex_lock)
+
+  add_executable(long_recording EXCLUDE_FROM_ALL benchmarks/long_recording.cpp)
+  target_link_libraries(long_recording PRIVATE bytelane bytelane_internal)
+
+  # Links only with the fuzz preset.
+  add_executable(fuzz_parsers EXCLUDE_FROM_ALL tests/fuzz/fuzzer.cpp tests/fuzz/parsers.cpp)
+  target_include_directories(fuzz_parsers PRIVATE tests)
+  target_link_libraries(fuzz_parsers PRIVATE bytelane bytelane_internal)
+  target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
 endif()
 
 if(BYTELANE_TESTS)

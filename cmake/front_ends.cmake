@@ -1,4 +1,4 @@
-# What top, serve and the HTML report need beyond the rest. Static builds go without the libraries.
+# The libraries of top and serve. Static builds go without them.
 include(CMakeDependentOption)
 cmake_dependent_option(BYTELANE_TOP "Build top, with ncursesw" ON "NOT BYTELANE_STATIC" OFF)
 cmake_dependent_option(BYTELANE_SERVE "Build serve, with cpp-httplib" ON "NOT BYTELANE_STATIC" OFF)
@@ -17,8 +17,3 @@ endfunction()
 
 bytelane_add_front_end(${BYTELANE_TOP} terminal ncursesw)
 bytelane_add_front_end(${BYTELANE_SERVE} metrics_server cpp-httplib)
-
-file(READ data/report.html report_html)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/report.html)
-configure_file(src/views/embedded_page.cpp.in embedded_page.cpp @ONLY)
-target_sources(bytelane PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_page.cpp)

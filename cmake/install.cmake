@@ -3,6 +3,7 @@ include(GNUInstallDirs)
 
 if(BYTELANE_BUILD_PROGRAM)
   install(TARGETS bytelane_program)
+  include(cmake/packaging.cmake)
 endif()
 install(TARGETS bytelane EXPORT bytelane-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/bytelane TYPE INCLUDE)

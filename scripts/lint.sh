@@ -11,6 +11,7 @@ ours() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 install_missing "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
 ours '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 ours run test .ci/run '*.sh' | xargs -0 shellcheck --external-sources
+scripts/check_layers.sh
 install_python_tools || {
   echo "ruff and mypy are installed with micromamba, which is missing or failed." >&2
   exit 1

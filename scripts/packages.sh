@@ -2,11 +2,14 @@
 # The Debian packages that each job needs, and how they get installed. Sourced by run, test and CI.
 # shellcheck disable=SC2034
 
-build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libpfm4-dev)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils pkgconf)
+build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libpfm4-dev pkgconf
+  libncurses-dev libcpp-httplib-dev)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils git file dpkg-dev
+  tmux curl chromium zsh groff-base)
 rig_packages=(qemu-system-x86 qemu-system-arm cpio make binutils device-tree-compiler
   g++-arm-linux-gnueabihf g++-aarch64-linux-gnu)
 lint_packages=(clang-format clang-tidy-22 shellcheck git libbenchmark-dev)
+fuzz_packages=(clang-22 libclang-rt-22-dev)
 benchmark_packages=(likwid hyperfine jq time linux-perf libbenchmark-dev)
 
 # NVIDIA's Python binding and Python's linters, which Debian lacks. False without micromamba.
@@ -16,6 +19,15 @@ install_python_tools() {
   command -v micromamba >/dev/null &&
     micromamba create -y -q -p "$PWD/build/python" -c conda-forge nvidia-ml-py ruff mypy >&2
 }
+
+# Unpacked and not installed, since installing the package would start its server.
+prometheus_tools=build/prometheus/usr/bin
+unpack_prometheus() (
+  ! command -v prometheus >/dev/null && [[ ! -x $prometheus_tools/prometheus ]] || return 0
+  mkdir -p build/prometheus && cd build/prometheus &&
+    apt-get download -qq prometheus promtool >&2 &&
+    for package in ./*.deb; do dpkg-deb --extract "$package" .; done
+)
 
 # Usage: install_missing PACKAGE...
 install_missing() {

@@ -5,11 +5,13 @@ include(GoogleTest)
 set(BYTELANE_TEST_DATA "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
   "Vendors' published event files; tests that need them are skipped where they are absent")
 
-# A program with a known load. Never sanitized, which would add faults and threads of its own.
-add_executable(workload programs/workload.cpp)
-target_link_libraries(workload PRIVATE bytelane_internal Threads::Threads)
-target_compile_options(workload PRIVATE -fno-sanitize=all)
-target_link_options(workload PRIVATE -fno-sanitize=all)
+# Never sanitized, which would add faults, threads and system calls of its own.
+foreach(program workload old_kernel)
+  add_executable(${program} programs/${program}.cpp)
+  target_link_libraries(${program} PRIVATE bytelane_internal Threads::Threads)
+  target_compile_options(${program} PRIVATE -fno-sanitize=all)
+  target_link_options(${program} PRIVATE -fno-sanitize=all)
+endforeach()
 
 add_subdirectory(fake_nvml)
 
@@ -33,19 +35,23 @@ function(bytelane_add_tests directory)
   add_executable(${directory}_tests ${sources})
   bytelane_group_by_directory(${directory}_tests)
   target_link_libraries(${directory}_tests PRIVATE test_support)
-  add_dependencies(${directory}_tests bytelane_program workload)
+  add_dependencies(${directory}_tests bytelane_program workload old_kernel)
   gtest_discover_tests(${directory}_tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${directory} ENVIRONMENT "RC_PARAMS=seed=1" ${ARGN})
 endfunction()
 
+add_executable(large_machine EXCLUDE_FROM_ALL ../benchmarks/large_machine.cpp)
+target_link_libraries(large_machine PRIVATE test_support)
+
 bytelane_add_tests(unit)
+target_sources(unit_tests PRIVATE fuzz/parsers.cpp)
 bytelane_add_tests(commands)
 bytelane_add_tests(host RUN_SERIAL TRUE)
 
 # One boot runs every command of rig/guest.sh; the tests then judge what it captured.
 add_test(NAME rig_boot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/rig/run.sh
   ${PROJECT_SOURCE_DIR}/build/rig-cache ${PROJECT_BINARY_DIR}/rig-results
-  $<TARGET_FILE:bytelane_program> $<TARGET_FILE:workload>)
+  $<TARGET_FILE:bytelane_program> $<TARGET_FILE:workload> $<TARGET_SONAME_FILE:fake_nvml>)
 set_tests_properties(rig_boot PROPERTIES
   FIXTURES_SETUP rig SKIP_RETURN_CODE 77 RUN_SERIAL TRUE LABELS rig)
 bytelane_add_tests(rig FIXTURES_REQUIRED rig)
@@ -63,9 +69,9 @@ bytelane_add_tests(arm_rig FIXTURES_REQUIRED arm_rig)
 # A sanitized library links only into sanitized programs.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 if(BYTELANE_INSTALL AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES fsanitize)
-  foreach(check installed embedded snippets)
+  foreach(check installed embedded snippets deb)
     add_test(NAME package_${check}
       COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${check} ${PROJECT_BINARY_DIR})
-    set_tests_properties(package_${check} PROPERTIES LABELS package SKIP_RETURN_CODE 77)
+    set_tests_properties(package_${check} PROPERTIES LABELS package SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
   endforeach()
 endif()

@@ -13,13 +13,12 @@ namespace bytelane {
 
 CounterSet::CounterSet(Kernel& kernel, const Machine& machine, Plan plan,
                        const Attachment& attachment)
-    : kernel_(&kernel), plan_(std::move(plan)) {
+    : kernel_(&kernel),
+      plan_(std::move(plan)),
+      groups_(open_counters(kernel, machine, plan_, attachment)) {
   for (std::size_t index = 0; index < plan_.counters.size(); ++index) {
     if (plan_.counters[index].subject == Subject::file) files_.push_back(index);
   }
-  for (const std::size_t index : files_) plan_.counters[index].refused.emplace();  // to perf
-  groups_ = open_counters(kernel, machine, plan_, attachment);
-  for (const std::size_t index : files_) plan_.counters[index].refused.reset();
 }
 
 std::optional<Reason> CounterSet::first_refusal() const {

@@ -34,6 +34,7 @@ class Opener {
       members.at(static_cast<std::size_t>(plan_->counters[index].group)).push_back(index);
     }
     for (const auto& group : members) {
+      if (plan_->counters[group.at(0)].subject == Subject::file) continue;
       const bool follows_threads = plan_->counters[group.at(0)].subject == Subject::threads;
       for (const int thread : follows_threads ? attachment_.threads : std::vector{-1}) {
         open_group(group, thread);

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "diagnose/machine_memory.hpp"
+#include "system/device_tree.hpp"
 
 namespace bytelane {
 namespace {
@@ -71,6 +72,11 @@ std::map<std::string, std::string> bundle_files(const Machine& machine) {
     if (machine.has_directory(fmt::format("/sys/module/{}", module))) {
       bundler.files["/proc/modules"] += fmt::format("{} 0 0 - Live 0x0\n", module);
     }
+  }
+  const std::string tree = "/sys/firmware/devicetree/base";
+  bundler.copy(tree + "/compatible");
+  for (const PmuNode& node : read_pmu_nodes(machine).value_or(std::vector<PmuNode>{})) {
+    copy_all(tree + node.path, "compatible status interrupts interrupts-extended");
   }
   // The raw table holds serial numbers.
   if (const auto slots = read_memory_layout(machine).slots; !slots.empty()) {

@@ -317,7 +317,9 @@ Error Resolver::unknown_event(const std::string& name) const {
     for (auto& alias : alias_names(*machine_, pmu)) known.push_back(std::move(alias));
   }
   for (auto& definition : vendor_events()) known.push_back(std::move(definition.name));
-  for (auto& definition : controller_definitions(controller_tables().back())) {
+  const auto with_ranks = std::ranges::find_if(
+      controller_tables(), [](const ControllerTable& table) { return table.ranks.has_value(); });
+  for (auto& definition : controller_definitions(*with_ranks)) {
     known.push_back(std::move(definition.name));
   }
   std::string fix = suggestion(name, known);

@@ -237,7 +237,7 @@ TEST_F(Controller, WhereReadsAndWritesAreOneCountOnlyTheTotalIsShown) {
   EXPECT_TRUE(dram_row(frame)["read_bytes"].is_null());
   EXPECT_EQ(dram_row(frame, 0, "amd_df.ch7")["bytes_per_second"], 64e6);
   EXPECT_EQ(findings_with(frame, "unverified").size(), 1U);
-  EXPECT_THAT(run("mem --duration 1").out, Not(HasSubstr("read")));
+  EXPECT_THAT(run("mem --duration 1").out, Not(HasSubstr("write")));
 }
 
 TEST_F(Controller, ADriverTooOldForZen4sCodesIsNotUsed) {

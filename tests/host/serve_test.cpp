@@ -4,7 +4,7 @@ namespace bytelane::test {
 namespace {
 
 // `exporter NAME OPTIONS...` starts one on a free loopback port, and sets the variable NAME to it.
-constexpr auto exporter_function = R"sh(
+constexpr auto exporter_function = "PATH=" BYTELANE_SOURCE_DIR R"sh(/build/prometheus/usr/bin:$PATH
 trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT
 exporter() {
   bytelane serve --listen 127.0.0.1:0 "${@:2}" 2>"$1.log" &
@@ -21,7 +21,9 @@ page() { curl -sf --noproxy '*' --max-time 20 "http://$1/metrics"; }
 class Serve : public testing::Test {
  public:
   void SetUp() override {
-    if (shell("command -v curl && command -v prometheus && command -v promtool").status != 0) {
+    if (shell(std::string(exporter_function) +
+              "command -v curl && command -v prometheus && command -v promtool")
+            .status != 0) {
       GTEST_SKIP() << "curl or Prometheus is not installed";
     }
   }

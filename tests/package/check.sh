@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: check.sh installed|embedded|snippets BUILD_DIR
+# Usage: check.sh installed|embedded|snippets|deb BUILD_DIR, or check.sh program PROGRAM
 # Uses the library as another project would. Exits 77 where this machine forbids perf events.
 set -euo pipefail
 root=$(realpath "$(dirname "$(realpath "$0")")/../..")
@@ -49,6 +49,7 @@ EOF
   cc -std=c99 "$work/examples/from_c.c" "${flags[@]}" -o "$work/by_pkg_config"
   cc -shared -fPIC "$work/examples/from_c.c" "${flags[@]}" -Wl,--no-undefined -o "$work/plugin.so"
 
+  (program "$work/prefix/bin/bytelane")
   expect '^500500' "$work/out/cycles"
   "$work/prefix/bin/bytelane" stat -e page-faults -- true 2>&1 || exit 77
   expect 'page-faults: [1-9]' "$work/out/counters"
@@ -60,11 +61,16 @@ EOF
 
 # FetchContent ends in add_subdirectory, so this covers both.
 embedded() {
+  mkdir "$work/repository"
+  cp -r "$root"/{CMakeLists.txt,cmake,data,include,src} "$work/repository"
+  git -C "$work/repository" init --quiet --initial-branch main
+  git -C "$work/repository" add .
+  git -C "$work/repository" -c user.name=test -c user.email=test@example.invalid commit --quiet -m Copy
   cat >"$work/CMakeLists.txt" <<EOF
 cmake_minimum_required(VERSION 3.25)
 project(outer CXX)
 include(FetchContent)
-FetchContent_Declare(bytelane SOURCE_DIR "$root")
+FetchContent_Declare(bytelane GIT_REPOSITORY "file://$work/repository" GIT_TAG main)
 FetchContent_MakeAvailable(bytelane)
 add_executable(cycles "$root/examples/cycles.cpp")
 target_link_libraries(cycles bytelane::bytelane)
@@ -90,7 +96,26 @@ snippets() {
   ((blocks >= 4))
 }
 
+# A copy of the program by itself, away from the checkout.
+program() {
+  mkdir "$work/alone"
+  cp "$1" "$work/alone/bytelane"
+  cd "$work/alone"
+  expect 'Latency' ./bytelane survey
+  expect 'task-clock|not measured' ./bytelane stat -- true
+}
+
+deb() {
+  (cd "$build" && cpack -B "$work/package")
+  expect 'libncursesw' dpkg-deb --field "$work"/package/*.deb Depends
+  dpkg-deb --extract "$work"/package/*.deb "$work/root"
+  ls "$work"/root/usr/share/{man/man1/bytelane.1,bash-completion/completions/bytelane,zsh/vendor-completions/_bytelane}
+  program "$work/root/usr/bin/bytelane"
+}
+
 case $1 in
+  deb) deb ;;
+  program) program "$2" ;;
   installed) installed ;;
   embedded) embedded ;;
   snippets) snippets ;;
