@@ -25,7 +25,7 @@ prometheus_tools=build/prometheus/usr/bin
 unpack_prometheus() (
   ! command -v prometheus >/dev/null && [[ ! -x $prometheus_tools/prometheus ]] || return 0
   mkdir -p build/prometheus && cd build/prometheus &&
-    apt-get download -qq prometheus promtool >&2 &&
+    apt-get download -qq prometheus >&2 &&
     for package in ./*.deb; do dpkg-deb --extract "$package" .; done
 )
 

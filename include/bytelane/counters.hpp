@@ -14,7 +14,7 @@ class Kernel;
 
 enum class Threads : std::uint8_t {
   calling,  // the one that makes the Counters, whichever uses them
-  all,      // those that exist and those that start later
+  all,      // those that exist, and the threads and child processes that start later
 };
 
 // A stopwatch for events. One thread at a time may use it. The events hold their hardware counters

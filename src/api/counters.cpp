@@ -55,8 +55,11 @@ class Counters::State {
     auto totals = totals_;
     if (is_running_) add_running_interval(totals);
     auto counts = counts_of(plan(), totals, thread_ ? CountScope::thread : CountScope::process);
-    if (has_run_) return counts;
-    for (auto& count : counts) withhold(count, {"the counters have not been started"});
+    if (has_run_ && getpid() == maker_) return counts;
+    const Reason reason{has_run_
+                            ? "the counters are those of the process that this one was forked from"
+                            : "the counters have not been started"};
+    for (auto& count : counts) withhold(count, reason);
     return counts;
   }
 
@@ -85,6 +88,7 @@ class Counters::State {
   std::vector<RawValue> latest_;
   std::vector<Total> totals_;
   ReadPath read_path_ = ReadPath::system_call;
+  pid_t maker_ = getpid();
   bool is_running_ = false;
   bool has_run_ = false;
 };

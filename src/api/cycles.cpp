@@ -191,7 +191,7 @@ void CycleCounter::use_register(Kernel& kernel) {
   if (trial.refusal == CycleRefusal::frozen) {
     throw unavailable(
         {fmt::format("the cycle counter of CPU {} is stopped, as perf leaves it", cpu_),
-         "load the module again: sudo rmmod bytelane_pmu && sudo modprobe bytelane_pmu"});
+         "load the module again: sudo rmmod bytelane_pmu && sudo insmod bytelane_pmu.ko"});
   }
   if (trial.count == 0U) {
     throw unavailable({fmt::format("the cycle counter of CPU {} is on but stands still", cpu_),

@@ -60,6 +60,7 @@ struct RegionNode {
   SharedSum items;
   std::vector<SharedTotal> counters;
   std::atomic<bool> was_misused{false};
+  std::atomic<bool> has_ended_elsewhere{false};  // and its own thread has yet to close it
 };
 
 // What measuring costs, for one event, in its unit.

@@ -179,6 +179,18 @@ class ProfileState {
 
 }  // namespace detail
 
+namespace {
+
+// Else every later region of the thread would be taken to lie inside one that ended on another.
+void close_abandoned(detail::ThreadRegions& thread) {
+  while (thread.current->has_ended_elsewhere.load(std::memory_order_relaxed)) {
+    thread.current->has_ended_elsewhere = false;
+    thread.current = thread.current->parent;
+  }
+}
+
+}  // namespace
+
 Profile::Profile(std::string_view events) : Profile(linux_kernel(), events) {}
 
 Profile::Profile(Kernel& kernel, std::string_view events)
@@ -196,6 +208,7 @@ RegionReport Profile::report() const { return state_->report(); }
     : items_(items) {
   detail::ThreadRegions* thread = profile.state_->of_this_thread(profile);
   if (thread == nullptr) return;
+  close_abandoned(*thread);
   node_ = thread->current = detail::child_called(*thread, name);
   node_->ended_before_start = thread->ended;
   thread->reader->read(node_->at_start);
@@ -207,9 +220,11 @@ RegionReport Profile::report() const { return state_->report(); }
   detail::ThreadRegions& thread = *node.thread;
   if (thread.owner != detail::thread_token || !thread.reader) {
     node.was_misused = true;
+    node.has_ended_elsewhere = true;
     return;
   }
   thread.read_path.store(thread.reader->read(thread.latest), std::memory_order_relaxed);
+  close_abandoned(thread);
   if (thread.current != &node) {
     // Either the regions inside are still open, or one around it has ended before it.
     node.was_misused = true;

@@ -204,6 +204,12 @@ ResolvedEvent Resolver::bind(const GenericEvent& generic) const {
         {{.name = "software", .type = code.type}, code, is_clock(code) ? 1e-9 : 1});
     return event;
   }
+  if (generic.name == "cycles" && machine_->cpu().vendor == arm_vendor &&
+      machine_->read("/sys/module/bytelane_pmu/parameters/divide_by_64") == "Y") {
+    event.unavailable = {"the module bytelane_pmu has the cycle register count in steps of 64",
+                         "count cpu_cycles, or load the module without divide_by_64"};
+    return event;
+  }
   const auto pmus = core_pmus_or_default(*machine_);
   for (const auto& pmu : pmus) {
     event.bindings.push_back({pmu, generic_code(*machine_, pmu, generic, pmus.size() > 1)});

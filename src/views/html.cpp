@@ -74,7 +74,7 @@ class ChartMaker {
       if (mean && level.has_gap) series["gaps"].push_back(position);
       ++position;
     }
-    return has_value || means_[gauge].status == Status::down ? series : Json();
+    return has_value ? series : Json();
   }
 
   const Overview* overview_;

@@ -41,6 +41,7 @@ rmmod bytelane_pmu
 
 insmod /bytelane_pmu.ko divide_by_64=1
 capture divided arm_probe watch direct 1 4500
+capture divided_stat bytelane stat --json -e cycles -- true
 capture divided_bench bytelane bench cycles --direct --json
 capture direct_unloaded arm_probe around direct 'rmmod bytelane_pmu'
 on_each_cpu bare_after arm_probe bare

@@ -229,6 +229,8 @@ TEST_F(Armv7Rig, DirectModeRefusesWhatItCanDetect) {
 TEST_F(Armv7Rig, DirectModeCrossesAWrapAndKnowsTheDivider) {
   EXPECT_EQ(right_intervals("direct_across_wrap").size(), 45U);
   EXPECT_GT(number(right_intervals("divided").at(0)["count"]), 0x1p32);
+  EXPECT_THAT(text(event_row(capture("divided_stat").last(), "cycles")["unavailable"]),
+              HasSubstr("steps of 64"));
   EXPECT_EQ(capture("divided_bench").last()["resolution"], 64);
 }
 

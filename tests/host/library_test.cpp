@@ -103,6 +103,31 @@ TEST_F(LibraryOnHost, AForkedChildCountsItself) {
   EXPECT_EQ(status, 0);
 }
 
+TEST_F(LibraryOnHost, AForkedChildGetsNoZeroFromItsParentsCounters) {
+  Counters counters("page-faults");
+  const pid_t child = fork();
+  if (child == 0) {
+    counters.start();
+    _exit(counters.read().at(0).value ? 1 : 0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST_F(LibraryOnHost, ARegionThatEndsOnAnotherThreadSpoilsOnlyItself) {
+  Profile profile("page-faults");
+  for (int round = 0; round < 3; ++round) {
+    auto moved = std::make_unique<Region>(profile, "request");
+    std::thread([&] { moved.reset(); }).join();
+    const Region later(profile, "later");
+  }
+  const auto regions = profile.report().regions;
+  ASSERT_EQ(regions.size(), 2U);
+  EXPECT_EQ(regions[1].path, "later");
+  EXPECT_EQ(regions[1].calls, 3U);
+}
+
 TEST_F(LibraryOnHost, TheCApiCountsAndNamesItsFailures) {
   bytelane_counters* counters = nullptr;
   EXPECT_EQ(bytelane_counters_open(&counters, "page-falts", BYTELANE_CALLING_THREAD),

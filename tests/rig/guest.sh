@@ -65,7 +65,7 @@ perf_form() {
   perf stat -a -o "/results/perf_form_$name" "$@" \
     -e cpu-clock,duration_time,uncore_imc/cas_count_read/,uncore_imc/cas_count_write/ sleep 1
 }
-for form in plain: csv:-x, json:-j; do
+for form in plain: 'csv:-x,' json:-j; do
   # shellcheck disable=SC2086 # plain has no option
   {
     perf_form "${form%:*}" ${form#*:}
