@@ -45,9 +45,10 @@ void write(const std::string& path, int seconds) {
   for (int second = 0; second <= seconds; ++second) {
     snapshot.time = std::chrono::seconds(second);
     const auto now_ns = static_cast<std::uint64_t>(snapshot.time.count());
-    for (auto& value : snapshot.values)
+    for (auto& value : snapshot.values) {
       value = {value.value_or(RawValue{}).count + 80'000'000 + (random() % 40'000'000), now_ns,
                now_ns};
+    }
     for (GpuSample& gpu : snapshot.gpus) {
       for (LinkSample& link : gpu.links) {
         link.time = snapshot.time;

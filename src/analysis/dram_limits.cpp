@@ -96,7 +96,8 @@ class LimitSetter {
     if (is_known && active > 0 && active == known->second.populated && !plan_->dram[at].partial) {
       socket.is_comparable = true;
     }
-    const int populated = is_known ? known->second.populated : (socket.is_comparable ? active : 0);
+    const int seen = socket.is_comparable ? active : 0;
+    const int populated = is_known ? known->second.populated : seen;
 
     auto channel_peak = limits_->channel_peak;
     LimitSource source = LimitSource::smbios;

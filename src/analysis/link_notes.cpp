@@ -3,46 +3,55 @@
 #include <algorithm>
 
 namespace bytelane {
+namespace {
+
+// `row` is the GPU's total. The notes have no place yet.
+std::vector<Finding> notes_on(const GpuPlan& gpu, const LinkRow& row, LinkClock clock) {
+  std::vector<Finding> notes;
+  const auto note = [&](const char* code, std::string evidence, std::string advice) {
+    notes.push_back({.code = code, .evidence = std::move(evidence), .advice = std::move(advice)});
+  };
+  if (row.status == Status::down) {
+    if (gpu.unavailable) note("not_measured", gpu.unavailable->cause, gpu.unavailable->fix);
+  } else if (!row.missing.empty()) {
+    note("not_measured", (row.partial ? "in part: " : "") + row.missing,
+         gpu.unavailable.value_or(Reason{}).fix);
+  }
+  if (!row.is_measured()) return notes;
+  if (gpu.totals_only) note("totals_only", "the source gives only each GPU's total", "");
+  if (row.wire_is_estimated) {
+    note("wire_estimated",
+         fmt::format("with no raw counters, the wire share is estimated as the payload share / {}",
+                     payload_share_of_wire),
+         "");
+  }
+  if (row.two_way.is_known()) {
+    note("directions_unknown",
+         "the source adds TX and RX, so the share is their mean and one of them may be higher",
+         "collect DCGM's fields 1011 and 1012 (DCGM_FI_PROF_NVLINK_TX_BYTES and _RX_BYTES)");
+  } else if (!row.payload.tx.is_known() && !row.payload.rx.is_known()) {
+    note("wire_only", "raw counters include packet headers, so the payload is unknown",
+         "for the payload, use nvidia-smi nvlink -gt d");
+  }
+  if (!row.limit_bytes_per_second && clock != LinkClock::bytes_only) {
+    note("no_limit", "the links' number or speed is unknown, so there is no percentage or HIGH",
+         "give --link-speed and --links, or with --from the output of nvidia-smi nvlink -s");
+  }
+  return notes;
+}
+
+}  // namespace
 
 std::vector<Finding> link_notes(const NvlinkPlan& plan, const std::vector<LinkRow>& rows) {
   std::vector<std::pair<Finding, std::vector<int>>> gpus_by_note;
   for (const LinkRow& row : rows) {
     if (row.link) continue;
-    const auto note = [&](const char* code, std::string evidence, std::string advice) {
-      const Finding finding{
-          .code = code, .evidence = std::move(evidence), .advice = std::move(advice)};
+    const GpuPlan& gpu = *std::ranges::find(plan.gpus, row.gpu, &GpuPlan::index);
+    for (const Finding& finding : notes_on(gpu, row, plan.clock)) {
       auto known = std::ranges::find_if(gpus_by_note,
                                         [&](const auto& entry) { return entry.first == finding; });
       if (known == gpus_by_note.end()) known = gpus_by_note.insert(known, {finding, {}});
       known->second.push_back(row.gpu);
-    };
-    const GpuPlan& gpu = *std::ranges::find(plan.gpus, row.gpu, &GpuPlan::index);
-    if (row.status == Status::down) {
-      if (gpu.unavailable) note("not_measured", gpu.unavailable->cause, gpu.unavailable->fix);
-    } else if (!row.missing.empty()) {
-      note("not_measured", (row.partial ? "in part: " : "") + row.missing,
-           gpu.unavailable.value_or(Reason{}).fix);
-    }
-    if (!row.is_measured()) continue;
-    if (gpu.totals_only) note("totals_only", "the source gives only each GPU's total", "");
-    if (row.wire_is_estimated) {
-      note(
-          "wire_estimated",
-          fmt::format("with no raw counters, the wire share is estimated as the payload share / {}",
-                      payload_share_of_wire),
-          "");
-    }
-    if (row.two_way.is_known()) {
-      note("directions_unknown",
-           "the source adds TX and RX, so the share is their mean and one of them may be higher",
-           "collect DCGM's fields 1011 and 1012 (DCGM_FI_PROF_NVLINK_TX_BYTES and _RX_BYTES)");
-    } else if (!row.payload.tx.is_known() && !row.payload.rx.is_known()) {
-      note("wire_only", "raw counters include packet headers, so the payload is unknown",
-           "for the payload, use nvidia-smi nvlink -gt d");
-    }
-    if (!row.limit_bytes_per_second && plan.clock != LinkClock::bytes_only) {
-      note("no_limit", "the links' number or speed is unknown, so there is no percentage or HIGH",
-           "give --link-speed and --links, or with --from the output of nvidia-smi nvlink -s");
     }
   }
   std::vector<Finding> notes;

@@ -140,9 +140,10 @@ LinkTally total_of(const GpuPlan& gpu, const std::vector<LinkTally>& links) {
   for (const LinkTally& link : links) {
     if (!link.always_down) up.push_back(&link);
   }
-  if (up.empty())
+  if (up.empty()) {
     return down_tally(
         std::ranges::any_of(links, [](const LinkTally& link) { return !link.missing.empty(); }));
+  }
   const auto sum = [&](auto flow_of) {
     std::vector<const Flow*> flows(up.size());
     std::ranges::transform(up, flows.begin(), flow_of);

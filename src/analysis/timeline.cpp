@@ -3,11 +3,19 @@
 #include <algorithm>
 #include <utility>
 
+#include <list>
 #include "analysis/findings.hpp"
 #include "analysis/link_notes.hpp"
 
 namespace bytelane {
 namespace {
+
+// Through a list, since libstdc++ 12's stable_sort calls a deprecated function.
+void sort_stably(std::vector<Finding>& findings, const auto& is_before) {
+  std::list<Finding> sorted(findings.begin(), findings.end());
+  sorted.sort(is_before);
+  findings.assign(sorted.begin(), sorted.end());
+}
 
 auto traffics_of(LinkRow& row) {
   return std::array{&row.payload.tx, &row.payload.rx, &row.wire.tx, &row.wire.rx, &row.two_way};
@@ -60,7 +68,7 @@ Frame Timeline::summary(const std::vector<Window>& runs) const {
     std::ranges::move(gpus_[gpu].findings(runs.back().gpus[gpu], frame.is_timed),
                       std::back_inserter(findings));
   }
-  std::ranges::stable_sort(findings, [](const Finding& left, const Finding& right) {
+  sort_stably(findings, [](const Finding& left, const Finding& right) {
     return std::tie(right.severity, left.advice) < std::tie(left.severity, right.advice);
   });
   std::ranges::move(link_notes(plan_->nvlink, frame.nvlink), std::back_inserter(findings));
@@ -71,7 +79,9 @@ Frame Timeline::summary(const std::vector<Window>& runs) const {
   for (Finding& finding : findings) {
     if (saturated && finding.code == "channels_unpopulated") finding.severity = Severity::warning;
   }
-  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  sort_stably(findings, [](const Finding& left, const Finding& right) {
+    return left.severity > right.severity;
+  });
   frame.findings = std::move(findings);
   return frame;
 }

@@ -63,9 +63,10 @@ int run_stat(const Arguments& arguments, const Environment& environment) {
       plan_stat(resolver_of(arguments, machine), {scope, arguments.number_list("--cpu")}, groups);
   measurement.plan.thresholds = thresholds_of(arguments);
   // An estimate would take a counter from every CPU, to repeat what the cache rows say.
-  if (groups.empty())
+  if (groups.empty()) {
     plan_dram(measurement.plan, machine, arguments,
               {.sources = {DramSource::controllers, DramSource::resctrl}}, false);
+  }
   return measure(measurement, machine, arguments, environment);
 }
 

@@ -16,6 +16,7 @@ class Bundler {
   explicit Bundler(const Machine& machine) : machine_(&machine) {}
 
   // Each * in `pattern` is the whole of a name, or its end.
+  // NOLINTNEXTLINE(misc-no-recursion): once for each *
   void copy(const std::string& pattern) {
     const auto star = pattern.find('*');
     if (star == std::string::npos) {

@@ -45,7 +45,7 @@ EventSum event_sum_of(const Json& entry, const char* key) {
 std::optional<double> positive_number(const Json& entry, const char* key) {
   if (!entry.contains(key)) return std::nullopt;
   const double number = entry.at(key);
-  if (!(number > 0 && number < 1e15)) throw bad_input("{} must be a positive number", key);
+  if (number <= 0 || number >= 1e15) throw bad_input("{} must be a positive number", key);
   return number;
 }
 

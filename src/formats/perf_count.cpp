@@ -104,6 +104,16 @@ Fields split_by(std::string_view line, std::string_view separator) {
   return fields;
 }
 
+std::string event_in(const Fields& fields, std::size_t first, std::size_t end,
+                     std::string_view separator) {
+  // -r puts its variance after the event.
+  while (end > first + 1 && (fields[end - 1].ends_with('%') || is_digits(fields[end - 1]))) --end;
+  std::string event = fields[first];
+  for (std::size_t part = first + 1; part < end; ++part)
+    event += std::string(separator) + fields[part];
+  return event;
+}
+
 void join_with_next(Fields& fields, std::size_t at, std::string_view between) {
   fields[at] += std::string(between) + fields[at + 1];
   fields.erase(fields.begin() + static_cast<std::ptrdiff_t>(at) + 1);
@@ -157,11 +167,7 @@ std::optional<PerfCount> parse_separated_count(std::string_view line, std::strin
     if (percent.size() < 4 || percent.find_first_of(".,") != percent.size() - 3 ||
         !read_percentage(count, percent))
       continue;
-    std::size_t end = time;
-    // -r puts its variance in between.
-    while (end > at + 3 && (fields[end - 1].ends_with('%') || is_digits(fields[end - 1]))) --end;
-    for (std::size_t part = at + 2; part < end; ++part)
-      count.event += (part > at + 2 ? std::string(separator) : "") + fields[part];
+    count.event = event_in(fields, at + 2, time, separator);
     return count.event.empty() ? std::nullopt : std::optional(count);
   }
   return std::nullopt;

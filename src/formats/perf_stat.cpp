@@ -118,7 +118,7 @@ class PerfParser {
          count->time_seconds.has_value() != output.counts.back().time_seconds.has_value())) {
       throw line.refusal("the time goes back here", "give one run at a time");
     }
-    if (count->time_seconds && !(*count->time_seconds > 0 && *count->time_seconds < 1e9))
+    if (count->time_seconds && (*count->time_seconds <= 0 || *count->time_seconds >= 1e9))
       throw line.refusal("this is no time of a run");
     output.counts.push_back(std::move(*count));
   }

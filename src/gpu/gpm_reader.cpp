@@ -32,7 +32,7 @@ GpmReader::GpmReader(const NvmlDevice& device)
 }
 
 GpmReader::~GpmReader() {
-  for (const nvml::GpmSample sample : {request_->first, request_->second}) {
+  for (nvml::GpmSample sample : {request_->first, request_->second}) {
     if (sample != nullptr) device_->library->gpm_free(sample);
   }
 }

@@ -47,6 +47,17 @@ bool has_figure(const LinkSample& sample) {
          sample.payload_bytes_per_second.rx || sample.two_way_bytes_per_second;
 }
 
+// A GPU with links down may have no figures, and must not go unnoticed for that.
+void add_faulty_gpus(std::map<int, GpuPlan>& gpus, const std::vector<GpuPlan>& described,
+                     const std::string& source) {
+  for (GpuPlan gpu : described) {
+    gpu.source = source;
+    if (std::ranges::any_of(gpu.links,
+                            [](const LinkPlan& link) { return link.expected && !link.active; }))
+      gpus.try_emplace(gpu.index, gpu);
+  }
+}
+
 // The GPUs that the log has, with what nvidia-smi says of them.
 std::vector<GpuPlan> logged_gpus(const LinkLog& log, const std::vector<GpuPlan>& described,
                                  const std::string& source) {
@@ -69,13 +80,7 @@ std::vector<GpuPlan> logged_gpus(const LinkLog& log, const std::vector<GpuPlan>&
       }
     }
   }
-  // A GPU with links down may have no figures, and must not go unnoticed for that.
-  for (GpuPlan gpu : described) {
-    gpu.source = source;
-    if (std::ranges::any_of(gpu.links,
-                            [](const LinkPlan& link) { return link.expected && !link.active; }))
-      gpus.try_emplace(gpu.index, gpu);
-  }
+  add_faulty_gpus(gpus, described, source);
   std::vector<GpuPlan> in_order;
   in_order.reserve(gpus.size());
   for (auto& entry : gpus) in_order.push_back(std::move(entry.second));

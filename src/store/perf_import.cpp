@@ -169,43 +169,57 @@ class PerfImport : public SavedRun {
   std::optional<int> socket_at(const std::string& place) {
     if (place.starts_with('S')) return parse_int(split(place.substr(1), '-').front());
     if (!place.starts_with("CPU")) return std::nullopt;
-    if (socket_cpus_.empty())
+    if (socket_cpus_.empty()) {
       note("sockets_assumed",
            "each CPU that has a memory controller's count is taken for a socket");
+    }
     return socket_cpus_.try_emplace(place, static_cast<int>(socket_cpus_.size())).first->second;
   }
 
-  void add_dram_rows() {
-    int preferred = std::numeric_limits<int>::max();
-    for (const auto& [count, counter] : first_counts_) {
-      if (const auto event = dram_event_in(count->event))
-        preferred = std::min(preferred, event->preference);
-    }
-    bool has_merged = false;  // then single boxes are in the totals already
-    std::set<char> sub_channels;
+  struct DramCount {
+    const PerfCount* count;
+    std::size_t counter;
+    DramEvent event;
+  };
+
+  // Those of one kind of name, since two kinds count the same traffic.
+  [[nodiscard]] std::vector<DramCount> dram_counts() const {
+    std::map<int, std::vector<DramCount>> by_preference;
     for (const auto& [count, counter] : first_counts_) {
       const auto event = dram_event_in(count->event);
-      if (!event || event->preference != preferred) continue;
-      has_merged = has_merged || !event->channel;
+      if (event && (count->unit == "MiB" || count->unit.empty())) {
+        by_preference[event->preference].push_back({count, counter, *event});
+      }
+    }
+    return by_preference.empty() ? std::vector<DramCount>{} : by_preference.begin()->second;
+  }
+
+  static std::vector<DramPlace> places_of(std::optional<int> socket,
+                                          const std::optional<std::string>& channel,
+                                          bool is_in_totals) {
+    std::vector<DramPlace> places;
+    if (is_in_totals) places.emplace_back();
+    if (is_in_totals && socket) places.push_back({.socket = socket});
+    if (channel) places.push_back({.socket = socket, .channel = channel});
+    return places;
+  }
+
+  void add_dram_rows() {
+    const auto counts = dram_counts();
+    // Then single boxes are in the totals already.
+    const bool has_merged =
+        std::ranges::any_of(counts, [](const DramCount& one) { return !one.event.channel; });
+    std::set<char> sub_channels;
+    std::map<std::pair<std::optional<int>, std::optional<std::string>>, DramRowPlan> rows;
+    for (const auto& [count, counter, event] : counts) {
       const auto at = lower_case(count->event).find("_sch");
       if (at != std::string::npos) sub_channels.insert(count->event[at + 4]);
-    }
-    std::map<std::pair<std::optional<int>, std::optional<std::string>>, DramRowPlan> rows;
-    for (const auto& [count, counter] : first_counts_) {
-      const auto event = dram_event_in(count->event);
-      if (!event || event->preference != preferred ||
-          (count->unit != "MiB" && !count->unit.empty()))
-        continue;
       if (count->unit.empty()) count_lines_as_bytes(counter);
-      const auto socket = socket_at(count->place);
-      std::vector<DramPlace> places{{}};
-      if (socket) places.push_back({.socket = socket});
-      if (event->channel) places.push_back({.socket = socket, .channel = event->channel});
-      for (const DramPlace& place : places) {
+      for (const DramPlace& place :
+           places_of(socket_at(count->place), event.channel, !has_merged || !event.channel)) {
         DramRowPlan& row = rows[{place.socket, place.channel}];
         row.place = place;
-        if (has_merged && event->channel && !place.channel) continue;
-        (event->is_read ? row.reads : row.writes).push_back(counter);
+        (event.is_read ? row.reads : row.writes).push_back(counter);
       }
     }
     for (auto& [key, row] : rows) {
@@ -216,10 +230,11 @@ class PerfImport : public SavedRun {
       plan.dram.push_back(std::move(row));
     }
     plan.dram_source.name = "perf";
-    if (!rows.empty())
+    if (!rows.empty()) {
       note("dram_from_perf",
            "DRAM's totals are those of the events that perf was given, which may not be all "
            "channels");
+    }
   }
 
   void count_lines_as_bytes(std::size_t counter) {

@@ -54,7 +54,7 @@ class RecordingReader : public SavedRun {
     while (header.size() < most_header_bytes && input_->get(letter) && letter != '\n')
       header += letter;
     read_header_line(name_, header, plan, info);
-    codec_.emplace(plan);
+    codec_ = std::make_unique<SnapshotCodec>(plan);
     // A changed digit in the header would still be JSON.
     if (read_record() == 'H' && record_.substr(1) != little_endian(crc32_of(header + '\n'))) {
       throw bad_input("the header of {} is damaged: its checksum differs", name_);
@@ -62,7 +62,7 @@ class RecordingReader : public SavedRun {
   }
 
   std::optional<Snapshot> next() override {
-    while (codec_ && !has_ended_) {
+    while (!has_ended_) {
       const char kind = read_record();
       const std::string_view content = std::string_view(record_).substr(record_.empty() ? 0 : 1);
       if (kind == end_record) {
@@ -108,7 +108,7 @@ class RecordingReader : public SavedRun {
 
   std::string name_;
   std::unique_ptr<std::istream> input_;
-  std::optional<SnapshotCodec> codec_;
+  std::unique_ptr<SnapshotCodec> codec_;
   std::string record_;
   std::uint64_t snapshots_ = 0;
   Nanoseconds first_time_{};

@@ -133,10 +133,10 @@ void SnapshotCodec::code(Coder& coder, Snapshot& snapshot) {
     std::uint64_t is_read = value ? 1 : 0;
     coder.plain(is_read);
     if (is_read != 0) {
-      RawValue& raw = value ? *value : value.emplace();
-      coder.delta(raw.count, last[0]);
-      coder.delta(raw.enabled_ns, last[1]);
-      coder.delta(raw.running_ns, last[2]);
+      if (!value) value.emplace();
+      coder.delta(value->count, last[0]);
+      coder.delta(value->enabled_ns, last[1]);
+      coder.delta(value->running_ns, last[2]);
     }
     last += fields_per_counter;
   }

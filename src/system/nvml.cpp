@@ -13,7 +13,8 @@ template <typename Number>
 std::optional<std::uint64_t> stored_as(const FieldValue& entry) {
   Number number{};
   std::memcpy(&number, entry.value.data(), sizeof number);
-  if (!(static_cast<double>(number) >= 0 && static_cast<double>(number) < 0x1p63)) return {};
+  const bool is_count = static_cast<double>(number) >= 0 && static_cast<double>(number) < 0x1p63;
+  if (!is_count) return {};
   return static_cast<std::uint64_t>(number);
 }
 

@@ -41,6 +41,15 @@ std::vector<const DramRow*> visible_rows(const Frame& frame, bool sockets_only) 
   return rows;
 }
 
+// Silent ranks and banks take one line for each run of them. Returns the end of its label: "-3".
+std::string skip_silent_run(auto& at, const auto& end) {
+  const auto first = at;
+  while (at + 1 != end && is_silent(*at[1]) && follows(at[1]->place, (*at)->place)) ++at;
+  return at == first
+             ? ""
+             : fmt::format("-{}", (*at)->place.bank.value_or((*at)->place.rank.value_or(0)));
+}
+
 Cell percent_cell(const std::optional<double>& share) {
   return {share ? format_percent(*share) : ""};
 }
@@ -152,14 +161,8 @@ std::string dram_table(const Style& style, const Frame& frame, const FrameLayout
     if (row.place.group && !at[-1]->place.group) table.add({{"by resctrl group", Tone::heading}});
     std::vector<Cell> cells{{dram_label(row.place),
                              row.place.channel || row.place.group ? Tone::plain : Tone::heading}};
-    // Silent ranks and banks take one line for each run of them.
     const bool starts_run = row.place.rank && is_silent(row);
-    while (starts_run && at + 1 != rows.end() && is_silent(*at[1]) &&
-           follows(at[1]->place, (*at)->place))
-      ++at;
-    if (*at != &row)
-      cells[0].text +=
-          fmt::format("-{}", (*at)->place.bank.value_or((*at)->place.rank.value_or(0)));
+    if (starts_run) cells[0].text += skip_silent_run(at, rows.end());
     for (const DramColumn& column : columns)
       cells.push_back(starts_run ? Cell{} : column.cell(row));
     cells.push_back(remark(style, row, depth_of(row.place) == leaf_depth, busiest));

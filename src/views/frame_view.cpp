@@ -18,6 +18,28 @@ std::string summary_heading(const Style& style, const Frame& frame, const FrameL
   return paint(style, Tone::heading, heading) + "\n";
 }
 
+std::string source_tables(const Style& style, const Frame& frame, const FrameLayout& layout,
+                          bool is_first) {
+  const bool has_dram = std::ranges::any_of(frame.dram, [](const DramRow& row) {
+    return row.read.per_second || row.write.per_second || row.total.per_second;
+  });
+  std::string text;
+  if (!frame.events.empty())
+    text += event_table(style, frame, layout, is_first || has_dram || !frame.nvlink.empty());
+  if (has_dram || (frame.events.empty() && !frame.dram.empty())) {
+    if (!frame.events.empty()) {
+      text += paint(style, Tone::heading, "DRAM") + " (whole machine, every program's traffic)\n";
+    }
+    text += dram_table(style, frame, layout);
+  } else if (!frame.dram.empty() && frame.is_summary && frame.is_timed) {
+    text += paint(style, Tone::faint, "DRAM: not measured") + "\n";
+  }
+  if (!frame.nvlink.empty() && !frame.events.empty())
+    text += paint(style, Tone::heading, "NVLink") + " (every program's traffic)\n";
+  if (!frame.nvlink.empty()) text += link_table(style, frame, layout);
+  return text;
+}
+
 }  // namespace
 
 std::string FrameView::render(const Frame& frame) {
@@ -25,9 +47,6 @@ std::string FrameView::render(const Frame& frame) {
   if (style_.format == Format::json) return frame_json(frame);
   if (style_.format == Format::csv) return frame_csv(frame, is_first);
 
-  const bool has_dram = std::ranges::any_of(frame.dram, [](const DramRow& row) {
-    return row.read.per_second || row.write.per_second || row.total.per_second;
-  });
   std::string text;
   if (frame.is_summary) {
     text = "\n" + summary_heading(style_, frame, layout_) + "\n";
@@ -38,19 +57,7 @@ std::string FrameView::render(const Frame& frame) {
   }
   if (!frame.label.empty() && (is_first || frame.is_summary))
     text += paint(style_, Tone::doubtful, "[" + printable(frame.label) + "]") + "\n";
-  if (!frame.events.empty())
-    text += event_table(style_, frame, layout_, is_first || has_dram || !frame.nvlink.empty());
-  if (has_dram || (frame.events.empty() && !frame.dram.empty())) {
-    if (!frame.events.empty()) {
-      text += paint(style_, Tone::heading, "DRAM") + " (whole machine, every program's traffic)\n";
-    }
-    text += dram_table(style_, frame, layout_);
-  } else if (!frame.dram.empty() && frame.is_summary && frame.is_timed) {
-    text += paint(style_, Tone::faint, "DRAM: not measured") + "\n";
-  }
-  if (!frame.nvlink.empty() && !frame.events.empty())
-    text += paint(style_, Tone::heading, "NVLink") + " (every program's traffic)\n";
-  if (!frame.nvlink.empty()) text += link_table(style_, frame, layout_);
+  text += source_tables(style_, frame, layout_, is_first);
   if (const auto verdict = frame.is_summary && layout_.with_verdict ? dram_verdict(frame) : "";
       !verdict.empty()) {
     text += "\n" + paragraph(style_, "", verdict);

@@ -161,10 +161,11 @@ std::string survey_page(const Survey& survey) {
   Json points;
   for (const Json& row : latency.value("results", Json::array()))
     points.push_back({row["size_bytes"], row["nanoseconds"]});
-  if (!points.empty())
+  if (!points.empty()) {
     page["charts"].push_back({{"title", "Latency of a load, by the size of the data"},
                               {"unit", "ns"},
                               {"curve", points}});
+  }
   page["texts"].push_back({{"title", "The whole survey"}, {"text", render(page_style, survey)}});
   return page_with(page);
 }

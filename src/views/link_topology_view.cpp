@@ -31,7 +31,7 @@ Json topology_document(const LinkTopology& topology) {
     for (const GpuPlan& other : topology.gpus) {
       row["connections"].push_back(text_or_null(topology.connection(gpu, other)));
     }
-    if (gpu.unavailable) row["unavailable"] = gpu.unavailable->cause;
+    if (const auto& reason = gpu.unavailable) row["unavailable"] = reason->cause;
     json["gpus"].push_back(std::move(row));
   }
   return json;

@@ -40,9 +40,10 @@ std::string label(const char* name, std::string_view value) {
 
 void PrometheusPage::gauge(const char* name, const std::string& labels,
                            const std::optional<double>& value) {
-  if (value)
+  if (value) {
     lines_[name] +=
         fmt::format("bytelane_{}{} {}\n", name, labels.empty() ? "" : "{" + labels + "}", *value);
+  }
 }
 
 void PrometheusPage::counter(const char* name, const std::string& labels,
@@ -62,6 +63,13 @@ void PrometheusPage::add_events(const Frame& frame) {
   gauge("source_up", label("source", "core"), seen.empty() ? 0 : 1);
 }
 
+void PrometheusPage::add_dram_limits(const DramRow& row, const std::string& socket) {
+  gauge("dram_peak_bytes_per_second", socket, row.peak);
+  gauge("dram_measured_limit_bytes_per_second", socket, row.measured_limit);
+  if (row.share_of(row.limit()))
+    gauge("dram_saturated", socket, row.status == Status::high ? 1 : 0);
+}
+
 void PrometheusPage::add_dram(const Frame& frame) {
   bool is_up = false;
   const bool has_one_row = frame.dram.size() == 1;
@@ -70,10 +78,7 @@ void PrometheusPage::add_dram(const Frame& frame) {
         label("socket", row.place.socket ? std::to_string(*row.place.socket) : "all");
     // A part of the traffic must not be divided by the whole limit.
     if ((row.place.is_socket() || has_one_row) && row.is_comparable) {
-      gauge("dram_peak_bytes_per_second", socket, row.peak);
-      gauge("dram_measured_limit_bytes_per_second", socket, row.measured_limit);
-      if (row.share_of(row.limit()))
-        gauge("dram_saturated", socket, row.status == Status::high ? 1 : 0);
+      add_dram_limits(row, socket);
     }
     if ((!row.place.is_channel() && !has_one_row) || row.exceeds_peak) continue;
     const auto add = [&](const char* direction, const Reading& reading) {
@@ -93,6 +98,27 @@ void PrometheusPage::add_dram(const Frame& frame) {
   gauge("source_up", label("source", "dram"), is_up ? 1 : 0);
 }
 
+void PrometheusPage::add_link_health(const LinkRow& row, const LinkPlan& planned,
+                                     const std::string& link) {
+  counter("nvlink_errors_total", link, row.errors);
+  const bool is_down = row.status == Status::down;
+  if (is_down ? planned.expected : row.is_measured() || row.errors)
+    gauge("nvlink_active", link, is_down ? 0 : 1);
+}
+
+void PrometheusPage::add_link_traffic(const LinkRow& row, const std::string& link) {
+  if (row.partial || !row.is_measured()) return;
+  for (const auto& [direction, side] :
+       {std::pair{"tx", &Directions<LinkTraffic>::tx}, {"rx", &Directions<LinkTraffic>::rx}}) {
+    const std::string labels = link + "," + label("direction", direction);
+    counter("nvlink_bytes_total", labels, (row.payload.*side).bytes);
+    counter("nvlink_wire_bytes_total", labels, (row.wire.*side).bytes);
+  }
+  gauge("nvlink_limit_bytes_per_second", link, row.limit_bytes_per_second);
+  if (row.limit_bytes_per_second)
+    gauge("nvlink_saturated", link, row.status == Status::high ? 1 : 0);
+}
+
 void PrometheusPage::add_links(const Frame& frame) {
   auto row = frame.nvlink.begin();
   for (const GpuPlan& gpu : plan_->nvlink.gpus) {
@@ -103,22 +129,8 @@ void PrometheusPage::add_links(const Frame& frame) {
     for (std::size_t at = 0; at <= gpu.links.size(); ++at, ++row) {
       const std::string link =
           index + "," + label("link", row->link ? std::to_string(*row->link) : "all");
-      if (at > 0) {
-        counter("nvlink_errors_total", link, row->errors);
-        const bool is_down = row->status == Status::down;
-        if (is_down ? gpu.links[at - 1].expected : row->is_measured() || row->errors)
-          gauge("nvlink_active", link, is_down ? 0 : 1);
-      }
-      if (gpu.totals_only != (at == 0) || row->partial || !row->is_measured()) continue;
-      for (const auto& [direction, side] :
-           {std::pair{"tx", &Directions<LinkTraffic>::tx}, {"rx", &Directions<LinkTraffic>::rx}}) {
-        const std::string labels = link + "," + label("direction", direction);
-        counter("nvlink_bytes_total", labels, (row->payload.*side).bytes);
-        counter("nvlink_wire_bytes_total", labels, (row->wire.*side).bytes);
-      }
-      gauge("nvlink_limit_bytes_per_second", link, row->limit_bytes_per_second);
-      if (row->limit_bytes_per_second)
-        gauge("nvlink_saturated", link, row->status == Status::high ? 1 : 0);
+      if (at > 0) add_link_health(*row, gpu.links[at - 1], link);
+      if (gpu.totals_only == (at == 0)) add_link_traffic(*row, link);
     }
   }
   gauge("source_up", label("source", "nvlink"),

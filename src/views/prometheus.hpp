@@ -18,7 +18,10 @@ class PrometheusPage {
  private:
   void add_events(const Frame& frame);
   void add_dram(const Frame& frame);
+  void add_dram_limits(const DramRow& row, const std::string& socket);
   void add_links(const Frame& frame);
+  void add_link_health(const LinkRow& row, const LinkPlan& planned, const std::string& link);
+  void add_link_traffic(const LinkRow& row, const std::string& link);
   void gauge(const char* name, const std::string& labels, const std::optional<double>& value);
   void counter(const char* name, const std::string& labels, const std::optional<double>& rise);
 

@@ -249,9 +249,10 @@ TEST_F(Controller, TwelveAmdControllersAreCountedOnceWhateverTheNodes) {
   kernel.files = x86_machine(amd(26, 2));
   for (int box = 0; box < 12; ++box)
     add_pmu(kernel.files, fmt::format("amd_umc_{}", box), 13 + box, {{"cpumask", "0"}});
-  for (int node = 0; node < 4; ++node)
+  for (int node = 0; node < 4; ++node) {
     kernel.files[fmt::format("/sys/devices/system/node/node{}/cpulist", node)] =
         std::to_string(node);
+  }
   kernel.rate_of = [](const PerfRequest& request) {
     return Rate{request.code.config == 0x10a ? counts_per_10_gigabytes : 0};
   };

@@ -22,6 +22,7 @@ struct LinkedMachine {
   double nominal;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): as GoogleTest has it
 class NvlinkOn : public Nvlink, public testing::WithParamInterface<LinkedMachine> {
  public:
   Json summary_at(double share) {

@@ -7,6 +7,7 @@
 
 namespace fake_nvml {
 
+// NOLINTBEGIN(performance-enum-size): they cross a C interface, which fixes their size
 enum class Status : int {
   success = 0,
   uninitialized = 1,
@@ -37,6 +38,7 @@ enum class LinkState : unsigned { inactive = 0, active = 1, asleep = 2 };
 enum class Ancestor : unsigned { board = 0, host_bridge = 30, numa_node = 40, system = 50 };
 enum class ValueType : unsigned { u32 = 1, u64 = 3 };
 enum class ErrorCounter : unsigned { replay, recovery, flit_crc, data_crc, data_ecc };
+// NOLINTEND(performance-enum-size)
 
 constexpr unsigned max_gpus = 8;
 constexpr unsigned max_links = 18;

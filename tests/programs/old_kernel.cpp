@@ -74,7 +74,8 @@ int install_filter() {
 }
 
 void answer_perf_calls(int listener, std::atomic<int>& refused) {
-  while (listener >= 0) {
+  if (listener < 0) return;
+  while (true) {
     seccomp_notif call{};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) continue;
     const int error = old_perf_error(call);

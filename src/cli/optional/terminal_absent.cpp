@@ -9,7 +9,9 @@ Terminal::Terminal() {
       {"this build has no ncurses", "use the release build, or record here and replay there"});
 }
 Terminal::~Terminal() { rows_ = 0; }
-Style Terminal::style() const { return {}; }
+Style Terminal::style() const {
+  return {.colour = has_colour_, .unicode = has_unicode_, .columns = columns_};
+}
 std::optional<Key> Terminal::key() { return std::nullopt; }
 void Terminal::draw(const std::vector<Cell>& /*lines*/) const {}
 
