@@ -126,6 +126,10 @@ class Runner {
     reason.cause =
         fmt::format("nothing can be measured{}: {}",
                     command_->empty() ? "" : ", so the command was not run", reason.cause);
+    if (counters.plan().events.empty() && !counters.plan().dram.empty()) {
+      reason.fix += reason.fix.empty() ? "" : "; ";
+      reason.fix += "'bytelane pressure -- COMMAND' needs no counters";
+    }
     print_error(environment_, unavailable(reason));
   }
 

@@ -94,11 +94,25 @@ class PerfParser {
            !contains(text.substr(0, text.find(" #")), "-");
   }
 
+  // What stands above perf's output is the command's own, unless it is shaped like a count.
+  void check_line_above() {
+    const auto line = std::exchange(line_above_, std::nullopt);
+    if (!line || form_ == Form::plain) return;
+    const bool is_separated = form_ == Form::separated && separator_ != " " &&
+                              std::ranges::count(line->text, separator_[0]) >= 4;
+    if (is_separated || contains(line->text, "counter-value"))
+      throw line->refusal("not a count of perf stat");
+  }
+
   void read_count(const PastedLine& line) {
     auto count = count_in(line.text);
+    if (!has_started()) {
+      line_above_ = line;
+      return;
+    }
+    check_line_above();
     if (!count) {
-      // What stands above perf's output is the command's own.
-      if (!has_started() || is_derived(line.text) || line.is_last) return;
+      if (is_derived(line.text) || line.is_last) return;
       throw line.refusal(
           "not a count of perf stat",
           "--per-thread and -G are not read; keep the command's own output apart with perf's -o");
@@ -125,6 +139,7 @@ class PerfParser {
 
   Form form_ = Form::unknown;
   std::string separator_;
+  std::optional<PastedLine> line_above_;
   bool has_ended_ = false;
 };
 

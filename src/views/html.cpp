@@ -85,10 +85,12 @@ class ChartMaker {
 std::string run_verdict(const Frame& summary) {
   const auto problems = static_cast<std::size_t>(std::ranges::count_if(
       summary.findings, [](const Finding& finding) { return finding.severity != Severity::note; }));
+  const bool has_dram = std::ranges::any_of(
+      summary.dram, [](const DramRow& row) { return row.total.value.has_value(); });
   return fmt::format("{} {}",
                      problems == 0 ? "Nothing wrong in what was measured."
                                    : format_quantity(problems, "problem") + " found.",
-                     dram_verdict(summary));
+                     has_dram ? dram_verdict(summary) : "DRAM was not measured.");
 }
 
 std::string run_facts(const RunInfo& info, const Frame& summary) {

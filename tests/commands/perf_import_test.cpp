@@ -102,6 +102,8 @@ TEST_F(PerfText, WhatIsNotUnderstoodIsRefusedWithItsLine) {
   const std::string run = " Performance counter stats for 'x':\n  12  cycles\n";
   EXPECT_THAT(report(run + run).err, HasSubstr("perf:3: a second run"));
   EXPECT_THAT(report(run + "what is this\n 1 faults\n").err, HasSubstr("perf:3: not a count"));
+  EXPECT_THAT(report("NaN,,cycles,1,100.00,,\n5,,faults,1,100.00,,\n").err,
+              HasSubstr("perf:1: not a count"));
   EXPECT_EQ(report("a,b\n1,2\n").status, 2);
 }
 
