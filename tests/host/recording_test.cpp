@@ -43,7 +43,9 @@ const result = {seen, injected: document.querySelectorAll('h3').length, label: d
 document.body.textContent = '\n' + JSON.stringify(result) + '\n';
 </script>
 END
-    HOME=$PWD timeout 120 chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
+    [[ $EUID == 0 ]] && as_root=--no-sandbox
+    HOME=$PWD timeout 120 chromium --headless $as_root --disable-gpu --disable-quic --no-first-run \
+      --disable-background-networking --disable-component-update --disable-sync --user-data-dir=profile \
       --host-resolver-rules='MAP * ~NOTFOUND' --window-size=1200,900 --dump-dom "file://$PWD/page.html" | grep '^{"seen')sh");
   const Json result = outcome.last();
   EXPECT_EQ(result["injected"], 0);
