@@ -14,7 +14,7 @@ for seconds in 8640 86400; do
   /usr/bin/time -f "$seconds samples: %e s (%U s of CPU), %M KiB" \
     $build/bytelane report "$work/run" --html "$work/page.html" >/dev/null
   echo "  recording $(stat -c %s "$work/run") bytes, page $(stat -c %s "$work/page.html") bytes," \
-    "$(grep -o '20000000000[],]' "$work/page.html" | wc -l) of 144 links' spikes kept"
+    "$(grep -o ',20000000000,' "$work/page.html" | wc -l) of 144 links' spikes kept"
 done
 
 LD_LIBRARY_PATH=$build/tests/fake_nvml FAKE_NVML='{"machine": "h100", "traffic": [{"tx": 10e9}]}' \

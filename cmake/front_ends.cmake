@@ -1,7 +1,7 @@
 # The libraries of top and serve. Static builds go without them.
 include(CMakeDependentOption)
 cmake_dependent_option(BYTELANE_TOP "Build top, with ncursesw" ON "NOT BYTELANE_STATIC" OFF)
-cmake_dependent_option(BYTELANE_SERVE "Build serve, with cpp-httplib" ON "NOT BYTELANE_STATIC" OFF)
+cmake_dependent_option(BYTELANE_SERVE "Build serve, with libevent" ON "NOT BYTELANE_STATIC" OFF)
 
 function(bytelane_add_front_end is_wanted source package)
   if(is_wanted)
@@ -16,4 +16,4 @@ function(bytelane_add_front_end is_wanted source package)
 endfunction()
 
 bytelane_add_front_end(${BYTELANE_TOP} terminal ncursesw)
-bytelane_add_front_end(${BYTELANE_SERVE} metrics_server cpp-httplib)
+bytelane_add_front_end(${BYTELANE_SERVE} metrics_server libevent)

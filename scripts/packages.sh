@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libpfm4-dev pkgconf
-  libncurses-dev libcpp-httplib-dev)
+  libncurses-dev libevent-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils git file dpkg-dev
   tmux curl chromium zsh groff-base)
 rig_packages=(qemu-system-x86 qemu-system-arm cpio make binutils device-tree-compiler

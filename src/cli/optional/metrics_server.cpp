@@ -1,7 +1,11 @@
 #include "cli/metrics_server.hpp"
 
-#include <httplib.h>
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <netinet/in.h>
 
+#include <atomic>
 #include <mutex>
 
 #include "base/errors.hpp"
@@ -10,70 +14,80 @@
 namespace bytelane::cli {
 namespace {
 
+// libevent, since a slow client then holds no thread, and since it brings no TLS library for every
+// other command to load.
 class HttpMetricsServer : public MetricsServer {
  public:
-  HttpMetricsServer(const std::string& host, int port) : port_(port) {
-    server_->Get("/metrics", [page = page_](const httplib::Request&, httplib::Response& response) {
-      page->answer(response);
-    });
-    server_->Get("/", [](const httplib::Request&, httplib::Response& response) {
-      response.set_redirect("/metrics");
-    });
-    // Without this, the library lets two servers share a port.
-    server_->set_socket_options([](socket_t socket) {
-      const int yes = 1;
-      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    });
-    // A connection holds a thread, so none is kept open, and a slow one is dropped.
-    server_->set_keep_alive_max_count(1)
-        .set_keep_alive_timeout(2)
-        .set_read_timeout(2)
-        .set_write_timeout(5)
-        .set_payload_max_length(0);
+  HttpMetricsServer(const std::string& host, int port) {
+    event_set_log_callback([](int /*severity*/, const char* /*message*/) {});
     errno = 0;
-    if (port == 0) port_ = server_->bind_to_any_port(host);
-    if (port == 0 ? port_ < 0 : !server_->bind_to_port(host, port)) {
+    evhttp_bound_socket* socket =
+        http_ ? evhttp_bind_socket_with_handle(http_.get(), host.c_str(),
+                                               static_cast<std::uint16_t>(port))
+              : nullptr;
+    if (socket == nullptr) {
       throw system_failure(fmt::format("cannot listen on {}:{}", host, port),
                            errno == 0 ? EADDRNOTAVAIL : errno);
     }
-    listening_ = worker_.submit([server = server_] { return server->listen_after_bind(); });
-    while (!server_->is_running() &&
-           listening_.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
-    }
+    sockaddr_in6 address{};  // whose port is where IPv4's is
+    socklen_t size = sizeof address;
+    getsockname(evhttp_bound_socket_get_fd(socket), reinterpret_cast<sockaddr*>(&address), &size);
+    port_ = ntohs(address.sin6_port);
+
+    evhttp_set_allowed_methods(http_.get(), EVHTTP_REQ_GET);
+    evhttp_set_timeout(http_.get(), 120);
+    evhttp_set_max_headers_size(http_.get(), 1 << 16);
+    evhttp_set_max_body_size(http_.get(), 0);
+    evhttp_set_cb(
+        http_.get(), "/metrics",
+        [](evhttp_request* request, void* server) {
+          static_cast<HttpMetricsServer*>(server)->answer(request);
+        },
+        this);
+    serving_ = worker_.submit([this] {
+      const timeval between_looks{0, 200'000};
+      while (!is_stopping_) {
+        event_base_loopexit(events_.get(), &between_looks);
+        event_base_dispatch(events_.get());
+      }
+      return true;
+    });
   }
   HttpMetricsServer(const HttpMetricsServer&) = delete;
   HttpMetricsServer& operator=(const HttpMetricsServer&) = delete;
-  // A client that trickles is left behind.
   ~HttpMetricsServer() override {
-    server_->stop();
-    listening_.wait_for(std::chrono::seconds(3));
+    is_stopping_ = true;
+    serving_.wait();
   }
 
   [[nodiscard]] int port() const override { return port_; }
 
-  void publish(std::string text) override {
-    const std::scoped_lock lock(page_->mutex);
-    page_->text = std::move(text);
+  void publish(std::string page) override {
+    const std::scoped_lock lock(mutex_);
+    page_ = std::move(page);
   }
 
  private:
-  struct Page {
-    std::mutex mutex;
-    std::string text;
+  void answer(evhttp_request* request) {
+    std::unique_lock lock(mutex_);
+    const bool is_ready = !page_.empty();
+    evbuffer_add(evhttp_request_get_output_buffer(request), page_.data(), page_.size());
+    lock.unlock();
+    evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
+                      "text/plain; version=0.0.4; charset=utf-8");
+    evhttp_send_reply(request, is_ready ? HTTP_OK : HTTP_SERVUNAVAIL,
+                      is_ready ? "OK" : "No interval has ended yet", nullptr);
+  }
 
-    void answer(httplib::Response& response) {
-      const std::scoped_lock lock(mutex);
-      if (text.empty()) response.status = 503;
-      response.set_content(text.empty() ? "the first interval has not ended\n" : text,
-                           "text/plain; version=0.0.4; charset=utf-8");
-    }
-  };
-
-  std::shared_ptr<Page> page_ = std::make_shared<Page>();
-  std::shared_ptr<httplib::Server> server_ = std::make_shared<httplib::Server>();
-  int port_;
+  std::unique_ptr<event_base, void (*)(event_base*)> events_{event_base_new(), event_base_free};
+  std::unique_ptr<evhttp, void (*)(evhttp*)> http_{events_ ? evhttp_new(events_.get()) : nullptr,
+                                                   evhttp_free};
+  int port_ = 0;
+  std::mutex mutex_;
+  std::string page_;
+  std::atomic<bool> is_stopping_ = false;
   Worker worker_;
-  std::future<bool> listening_;
+  std::future<bool> serving_;
 };
 
 }  // namespace
