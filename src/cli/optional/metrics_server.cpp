@@ -8,6 +8,7 @@
 #include <atomic>
 #include <mutex>
 
+#include <netinet/tcp.h>
 #include "base/errors.hpp"
 #include "system/worker.hpp"
 
@@ -29,6 +30,9 @@ class HttpMetricsServer : public MetricsServer {
       throw system_failure(fmt::format("cannot listen on {}:{}", host, port),
                            errno == 0 ? EADDRNOTAVAIL : errno);
     }
+    // Connections inherit it. Else the end of each page would wait for a delayed acknowledgement.
+    const int yes = 1;
+    setsockopt(evhttp_bound_socket_get_fd(socket), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
     sockaddr_in6 address{};  // whose port is where IPv4's is
     socklen_t size = sizeof address;
     getsockname(evhttp_bound_socket_get_fd(socket), reinterpret_cast<sockaddr*>(&address), &size);
