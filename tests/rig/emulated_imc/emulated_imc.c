@@ -95,11 +95,17 @@ static void box_stop(struct perf_event* event, int flags) {
   event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
+// As in Intel's boxes, the clock has a fixed counter of its own.
+static unsigned counters_for(struct perf_event* event) {
+  return event->attr.config == 0xff ? 0 : 1;
+}
+
 static int box_add(struct perf_event* event, int flags) {
   unsigned* in_use = &box_of(event)->counters_in_use[socket_of(event)];
 
-  if (*in_use == controller->counters) return -EAGAIN;  // Makes the kernel multiplex.
-  ++*in_use;
+  // Makes the kernel multiplex.
+  if (*in_use + counters_for(event) > controller->counters) return -EAGAIN;
+  *in_use += counters_for(event);
   event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
   if (flags & PERF_EF_START) box_start(event, flags);
   return 0;
@@ -107,7 +113,7 @@ static int box_add(struct perf_event* event, int flags) {
 
 static void box_del(struct perf_event* event, int flags) {
   box_stop(event, PERF_EF_UPDATE);
-  --box_of(event)->counters_in_use[socket_of(event)];
+  box_of(event)->counters_in_use[socket_of(event)] -= counters_for(event);
 }
 
 static ssize_t cpumask_show(struct device* device, struct device_attribute* attr, char* text) {
