@@ -1,13 +1,11 @@
 #include "bench/net_count.hpp"
 
-#include <unistd.h>
-
 #include <cmath>
-#include <csignal>
 
 #include "analysis/reading.hpp"
 #include "base/statistics.hpp"
 #include "collect/counter_set.hpp"
+#include "collect/sampling.hpp"
 
 namespace bytelane {
 
@@ -28,9 +26,7 @@ Trials run_trials(Kernel& kernel, const Machine& machine, Plan plan, const Load&
     const Snapshot before = counters.snapshot();
     load.run();
     const Snapshot between = counters.snapshot();
-    // A signal that the caller holds back must still be there for it afterwards.
-    const auto signal = kernel.wait_until(between.time + (between.time - before.time));
-    if (signal) kill(getpid(), signal->number);
+    sleep_keeping_signals(kernel, between.time + (between.time - before.time));
     const Snapshot after = counters.snapshot();
     trials.loaded.push_back(window_between(trials.plan, before, between));
     trials.quiet.push_back(window_between(trials.plan, between, after));

@@ -13,6 +13,14 @@ Machine machine_of(const Arguments& arguments, const Environment& environment) {
   return Machine(*environment.kernel, arguments.text("--sysroot").value_or(""));
 }
 
+std::vector<EventGroup> event_groups_in(const std::vector<std::string>& lists) {
+  std::vector<EventGroup> groups;
+  for (const auto& list : lists) {
+    for (auto& group : parse_events(list)) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
 Option event_file_option() {
   return {"--event-file", "FILE", "More event names: Intel's or Arm's JSON, as published", true};
 }

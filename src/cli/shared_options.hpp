@@ -12,6 +12,9 @@ namespace bytelane::cli {
 [[nodiscard]] Option sysroot_option();
 [[nodiscard]] Machine machine_of(const Arguments& arguments, const Environment& environment);
 
+// The groups of all the lists that -e was given.
+[[nodiscard]] std::vector<EventGroup> event_groups_in(const std::vector<std::string>& lists);
+
 [[nodiscard]] Option event_file_option();
 [[nodiscard]] Resolver resolver_of(const Arguments& arguments, const Machine& machine);
 

@@ -38,10 +38,7 @@ std::pair<Scope, std::string> subject_of(const Arguments& arguments) {
 
 int run_stat(const Arguments& arguments, const Environment& environment) {
   check_combinations(arguments);
-  std::vector<EventGroup> groups;
-  for (const auto& list : arguments.all("--event")) {
-    for (auto& group : parse_events(list)) groups.push_back(std::move(group));
-  }
+  const auto groups = event_groups_in(arguments.all("--event"));
   const auto [scope, subject] = subject_of(arguments);
   const Machine machine = machine_of(arguments, environment);
   Measurement measurement{

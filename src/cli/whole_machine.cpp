@@ -16,8 +16,7 @@ Measurement plan_whole_machine(const Arguments& arguments, const Machine& machin
                                const char* usual_events) {
   auto lists = arguments.all("--event");
   if (lists.empty() && usual_events != nullptr) lists = {usual_events};
-  std::vector<EventGroup> groups;
-  for (const auto& list : lists) std::ranges::move(parse_events(list), std::back_inserter(groups));
+  const auto groups = event_groups_in(lists);
 
   const bool has_command = !arguments.command.empty();
   Measurement measurement;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include <unistd.h>
-#include <csignal>
 #include "analysis/dram_rows.hpp"
 #include "base/text.hpp"
+#include "collect/sampling.hpp"
 #include "gpu/gpu_set.hpp"
 #include "system/processes.hpp"
 
@@ -90,9 +89,7 @@ void CounterSet::measure_dram_baseline() {
   }
   start();
   const Snapshot before = snapshot();
-  // A signal that the caller holds back must still be there for it afterwards.
-  const auto signal = kernel_->wait_until(before.time + std::chrono::milliseconds(100));
-  if (signal) kill(getpid(), signal->number);
+  sleep_keeping_signals(*kernel_, before.time + std::chrono::milliseconds(100));
   const auto rows = dram_rows(plan_, window_between(plan_, before, snapshot()));
   for (std::size_t at = 0; at < rows.size(); ++at) {
     if (!rows[at].total.partial)

@@ -1,5 +1,6 @@
 #include "collect/sampling.hpp"
 
+#include <unistd.h>
 #include <algorithm>
 #include <csignal>
 
@@ -56,6 +57,10 @@ Run sample(Kernel& kernel, CounterSet& counters, const Schedule& schedule, const
     previous = std::move(current);
   }
   return run;
+}
+
+void sleep_keeping_signals(Kernel& kernel, Nanoseconds deadline) {
+  if (const auto signal = kernel.wait_until(deadline)) kill(getpid(), signal->number);
 }
 
 int wait_for_exit(Kernel& kernel, ChildProcess& command, std::optional<int>& stop_signal) {

@@ -35,6 +35,9 @@ using SnapshotHandler = std::function<bool(const Snapshot& snapshot)>;
                          const Workload& workload, const IntervalHandler& on_interval,
                          const SnapshotHandler& on_snapshot = {});
 
+// A signal that the caller holds back ends the sleep, and is still there for it afterwards.
+void sleep_keeping_signals(Kernel& kernel, Nanoseconds deadline);
+
 // Returns the command's status. A signal is passed on to it, and noted in `stop_signal`.
 [[nodiscard]] int wait_for_exit(Kernel& kernel, ChildProcess& command,
                                 std::optional<int>& stop_signal);

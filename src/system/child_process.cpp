@@ -25,12 +25,17 @@ namespace {
 
 }  // namespace
 
-ChildProcess::ChildProcess(std::vector<std::string> command, const SignalScope& signals)
-    : program_(command.at(0)) {
+std::vector<char*> argument_pointers(std::vector<std::string>& command) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (auto& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
+  return arguments;
+}
+
+ChildProcess::ChildProcess(std::vector<std::string> command, const SignalScope& signals)
+    : program_(command.at(0)) {
+  const auto arguments = argument_pointers(command);
 
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {

@@ -23,6 +23,9 @@ class CommandError : public Error {
   int exit_status_;
 };
 
+// The null-terminated array that exec takes. It points into `command`.
+[[nodiscard]] std::vector<char*> argument_pointers(std::vector<std::string>& command);
+
 // A command that is forked at once but executed only by start(), so that counters can be attached.
 class ChildProcess {
  public:

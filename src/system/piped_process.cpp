@@ -12,6 +12,7 @@
 
 #include "base/errors.hpp"
 #include "base/units.hpp"
+#include "system/child_process.hpp"
 
 namespace bytelane {
 namespace {
@@ -43,10 +44,7 @@ int spawn_writing_to(int descriptor, char* const* arguments, pid_t& id) {
 }  // namespace
 
 PipedProcess::PipedProcess(std::vector<std::string> command) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (auto& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const auto arguments = argument_pointers(command);
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("cannot make a pipe", errno);
   output_ = FileDescriptor(ends[0]);
