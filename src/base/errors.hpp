@@ -22,6 +22,11 @@ template <typename... Args>
   return {ErrorKind::bad_input, fmt::format(format, std::forward<Args>(args)...)};
 }
 
+// The same error, with a file or a place in one in front.
+[[nodiscard]] inline Error located(std::string_view where, const Error& error) {
+  return {error.kind(), fmt::format("{}: {}", where, error.what()), error.fix()};
+}
+
 [[nodiscard]] inline Error unavailable(const Reason& reason) {
   return {ErrorKind::unavailable, reason.cause, reason.fix};
 }

@@ -58,6 +58,11 @@ std::optional<std::uint64_t> parse_hex(std::string_view text) {
   return parse_whole<std::uint64_t>(has_hex_prefix(text) ? text.substr(2) : text, 16);
 }
 
+std::optional<std::uint64_t> parse_address(std::string_view text) {
+  const bool is_padded = text.size() > 1 && text.starts_with('0') && !has_hex_prefix(text);
+  return is_padded ? std::nullopt : parse_unsigned(text);
+}
+
 std::optional<int> parse_int(std::string_view text) { return parse_whole<int>(trim(text), 10); }
 
 std::optional<double> parse_double(std::string_view text) {

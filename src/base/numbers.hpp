@@ -20,6 +20,8 @@ using Nanoseconds = std::chrono::nanoseconds;
 [[nodiscard]] std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 // Hexadecimal, with or without "0x".
 [[nodiscard]] std::optional<std::uint64_t> parse_hex(std::string_view text);
+// As parse_unsigned, but not "0010": leading zeros mark hexadecimal that has lost its prefix.
+[[nodiscard]] std::optional<std::uint64_t> parse_address(std::string_view text);
 [[nodiscard]] std::optional<int> parse_int(std::string_view text);
 // Finite values only.
 [[nodiscard]] std::optional<double> parse_double(std::string_view text);

@@ -7,6 +7,8 @@
 
 namespace bytelane {
 
+[[nodiscard]] constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
 [[nodiscard]] std::string_view trim(std::string_view text);
 // Keeps empty pieces, so that "a,,b" can be refused.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);

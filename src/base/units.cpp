@@ -4,8 +4,16 @@
 
 #include <array>
 #include <cmath>
+#include <map>
 
 namespace bytelane {
+
+BaseUnit base_unit_of(const std::string& unit) {
+  static const std::map<std::string, BaseUnit> known{
+      {"", {"count", 1}},         {"msec", {"seconds", 1e-3}}, {"ns", {"seconds", 1e-9}},
+      {"MiB", {"bytes", 0x1p20}}, {"KiB", {"bytes", 0x1p10}},  {"Bytes", {"bytes", 1}}};
+  return known.contains(unit) ? known.at(unit) : BaseUnit{unit};
+}
 
 std::string format_count(double count) {
   std::string digits = fmt::format("{:.0f}", std::abs(count));

@@ -16,4 +16,11 @@ namespace bytelane {
 [[nodiscard]] std::string format_quantity(std::size_t count,
                                           const char* noun);  // 1 thread, 2 threads
 
+// What the kernel's and perf's units are in ours: "MiB" is 2^20 "bytes". Others stay as they are.
+struct BaseUnit {
+  std::string name;
+  double factor = 1;
+};
+[[nodiscard]] BaseUnit base_unit_of(const std::string& unit);
+
 }  // namespace bytelane

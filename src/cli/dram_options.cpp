@@ -2,7 +2,7 @@
 
 #include "diagnose/machine_memory.hpp"
 #include "store/saved_limits.hpp"
-#include "system/file.hpp"
+#include "system/input_file.hpp"
 
 namespace bytelane::cli {
 namespace {
@@ -29,8 +29,10 @@ Option controller_file_option() {
 std::vector<ControllerTable> controller_tables_of(const Arguments& arguments) {
   std::vector<ControllerTable> tables;
   for (const auto& path : arguments.all("--controller-file")) {
-    std::ranges::move(parse_controller_file(path, read_user_text(path, most_controller_file_bytes)),
-                      std::back_inserter(tables));
+    InputFile file(path);
+    std::ranges::move(
+        parse_controller_file(file.name(), file.read_text(most_controller_file_bytes)),
+        std::back_inserter(tables));
   }
   return tables;
 }

@@ -12,10 +12,7 @@ std::vector<Command> explain_commands() {
 std::uint64_t required_address(const Arguments& arguments, const std::string& key) {
   const auto text = arguments.text(key);
   if (!text) throw bad_input("{} is required", key);
-  // Leading zeros are the mark of hexadecimal that has lost its prefix, as debuggers print it.
-  const bool is_padded =
-      text->size() > 1 && text->starts_with('0') && text->find_first_of("xX") != 1;
-  const auto address = is_padded ? std::nullopt : parse_unsigned(*text);
+  const auto address = parse_address(*text);
   if (!address) throw bad_input("{} takes an address such as 0x1f40 or 8000, not '{}'", key, *text);
   return *address;
 }

@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/explain.hpp"
 #include "cli/output.hpp"
+#include "system/input_file.hpp"
 #include "views/explain_reports.hpp"
 
 namespace bytelane::cli {
@@ -24,22 +24,19 @@ std::vector<Option> memory_options() {
           {"--ranks", "N", "On each channel, a power of two; default: 1"}};
 }
 
-Error in_file(const std::string& path, const Error& error) {
-  return {error.kind(), fmt::format("{}: {}", path, error.what()), error.fix()};
-}
-
 model::DramDevice device_named(const std::string& name) {
   for (const auto& preset : model::dram_presets()) {
     if (equal_ignoring_case(preset.name, name)) return preset;
   }
-  const bool is_path =
-      name.find_first_of("./") != std::string::npos || access(name.c_str(), F_OK) == 0;
+  const bool is_path = name == "-" || name.find_first_of("./") != std::string::npos ||
+                       access(name.c_str(), F_OK) == 0;
   if (!is_path) return model::dram_preset(name);  // which lists the presets as it fails
-  const std::string text = read_user_text(name, model::most_device_file_bytes);
+  InputFile file(name);
+  const std::string text = file.read_text(model::most_device_file_bytes);
   try {
     return model::parse_dram_device(text);
   } catch (const Error& error) {
-    throw in_file(name, error);
+    throw located(file.name(), error);
   }
 }
 
@@ -73,21 +70,18 @@ model::DramPattern pattern_of(const Arguments& arguments) {
 model::DramExplanation explained_trace(const std::string& path, const model::DramMemory& memory,
                                        const model::DramController& controller,
                                        model::Remedies remedies) {
-  const FileDescriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                        : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.is_open()) throw bad_input("cannot read {}: {}", path, errno_text(errno));
+  InputFile file(path);
   bool has_begun = false;
   const auto next_piece = [&] {
+    std::string piece(file.read(trace_piece_bytes));
     has_begun = true;
-    auto piece = read_up_to(file.number(), trace_piece_bytes);
-    if (!piece) throw bad_input("cannot be read: {}", errno_text(errno));
-    return std::move(*piece);
+    return piece;
   };
   try {
     return model::explain_dram_trace(memory, controller, next_piece, remedies);
   } catch (const Error& error) {
     if (!has_begun) throw;
-    throw in_file(path == "-" ? "standard input" : path, error);
+    throw located(file.name(), error);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "cli/shared_options.hpp"
 
 #include "events/event_file.hpp"
+#include "system/input_file.hpp"
 
 namespace bytelane::cli {
 
@@ -28,7 +29,9 @@ Option event_file_option() {
 Resolver resolver_of(const Arguments& arguments, const Machine& machine) {
   std::vector<Definition> definitions;
   for (const auto& path : arguments.all("--event-file")) {
-    for (auto& definition : load_event_file(machine, path)) {
+    InputFile file(path);
+    for (auto& definition :
+         parse_event_file(machine, file.name(), file.read_text(most_event_file_bytes))) {
       definitions.push_back(std::move(definition));
     }
   }

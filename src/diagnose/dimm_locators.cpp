@@ -13,7 +13,6 @@ namespace {
 constexpr int most_slots_per_channel = 3;
 using Tokens = std::vector<std::string>;
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_number(const std::string& token) { return is_digit(token[0]); }
 
 // "P1-DIMMA2" is p, 1, dimm, a, 2.

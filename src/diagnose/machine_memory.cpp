@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "formats/pasted_text.hpp"
-#include "system/file.hpp"
+#include "system/input_file.hpp"
 
 namespace bytelane {
 namespace {
@@ -131,11 +131,12 @@ MemoryLayout read_memory_layout(const Machine& machine) {
 }
 
 MemoryLayout read_memory_layout(const std::string& dmidecode_path, const Machine* machine) {
-  const DimmInventory inventory = parse_dmidecode(
-      dmidecode_path, plain_text(read_user_text(dmidecode_path, most_dmidecode_bytes)));
+  InputFile file(dmidecode_path);
+  const DimmInventory inventory =
+      parse_dmidecode(file.name(), plain_text(file.read_text(most_dmidecode_bytes)));
   MemoryLayout layout =
       machine != nullptr ? lay_out_on(*machine, inventory) : lay_out(inventory, {});
-  layout.source = dmidecode_path;
+  layout.source = file.name();
   return layout;
 }
 

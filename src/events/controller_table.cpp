@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/json_input.hpp"
 #include "base/text.hpp"
 #include "events/table_json.hpp"
 
@@ -162,19 +163,15 @@ std::vector<ControllerTable> parse_controller_file(const std::string& name, std:
   std::vector<ControllerTable> tables;
   std::string where = name;
   try {
-    const Json file = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-      if (depth > 16) throw bad_input("it is nested more than 16 deep");
-      return true;
-    });
+    const Json file = parse_json(text);
     for (const auto& entry : file.at("controllers")) {
       where = fmt::format("{}, controller {}", name, tables.size() + 1);
       tables.push_back(controller_of(entry, file));
     }
   } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    throw bad_input("{}: {}", where, cause.substr(cause.find(' ') + 1));
+    throw bad_input("{}: {}", where, cause_of(error));
   } catch (const Error& error) {
-    throw Error(ErrorKind::bad_input, fmt::format("{}: {}", where, error.what()), error.fix());
+    throw located(where, error);
   }
   if (tables.empty()) throw bad_input("{} lists no controllers", name);
   return tables;

@@ -4,16 +4,14 @@
 
 #include <algorithm>
 
+#include "base/json_input.hpp"
 #include "base/text.hpp"
 #include "events/intel_event.hpp"
-#include "system/file.hpp"
 
 namespace bytelane {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr std::size_t most_file_bytes = 64U << 20U;  // Intel's largest is under 10 MiB
 
 // Empty for anything but a string or a number.
 std::string text_at(const Json& object, const std::string& key) {
@@ -35,7 +33,7 @@ std::vector<Definition> intel_definitions(const Machine& machine, const Json& ev
     try {
       definitions.push_back(intel_definition(fields));
     } catch (const Error& error) {
-      throw bad_input("event {}: {}", name, error.what());
+      throw located("event " + name, error);
     }
     definitions.back().published_for =
         title.empty() ? "a CPU that it does not name" : "\"" + title + "\"";
@@ -100,30 +98,18 @@ std::vector<Definition> definitions_in(const Machine& machine, const Json& file)
 
 }  // namespace
 
-std::vector<Definition> parse_event_file(const Machine& machine, std::string_view text,
-                                         const std::string& origin) {
-  if (trim(text).empty()) throw bad_input("{} is empty", origin);
-  if (trim(text).starts_with('<')) {
-    throw bad_input("{} is a web page, not JSON: download the raw file", origin);
-  }
+std::vector<Definition> parse_event_file(const Machine& machine, const std::string& name,
+                                         std::string_view text) {
   try {
-    auto definitions = definitions_in(machine, Json::parse(text, nullptr, true, true));
+    auto definitions = definitions_in(machine, parse_json(text));
     if (!definitions.empty()) return definitions;
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw bad_input("{} is not valid JSON: {}", origin,
-                    trim(message.substr(message.find(']') + 1, 200)));
   } catch (const Error& error) {
-    throw bad_input("{}: {}", origin, error.what());
+    throw located(name, error);
   }
   throw bad_input(
       "{} holds no events: expected Intel's \"Events\" with EventName, or Arm's \"events\" with "
       "name and code",
-      origin);
-}
-
-std::vector<Definition> load_event_file(const Machine& machine, const std::string& path) {
-  return parse_event_file(machine, read_user_text(path, most_file_bytes), path);
+      name);
 }
 
 }  // namespace bytelane

@@ -9,11 +9,11 @@
 
 namespace bytelane {
 
-// Reads Intel's (intel/perfmon) or Arm's (ARM-software/data) JSON. `origin` is for messages.
+inline constexpr std::size_t most_event_file_bytes = 64U << 20U;  // Intel's largest is under 10 MiB
+
+// Reads Intel's (intel/perfmon) or Arm's (ARM-software/data) JSON. Throws Error, naming the file.
 [[nodiscard]] std::vector<Definition> parse_event_file(const Machine& machine,
-                                                       std::string_view text,
-                                                       const std::string& origin);
-[[nodiscard]] std::vector<Definition> load_event_file(const Machine& machine,
-                                                      const std::string& path);
+                                                       const std::string& name,
+                                                       std::string_view text);
 
 }  // namespace bytelane

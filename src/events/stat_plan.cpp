@@ -50,22 +50,21 @@ void add_levels(Plan& plan, const Resolver& resolver, const Target& target) {
 }  // namespace
 
 void add_known_ratios(Plan& plan) {
-  const auto is = [&](std::size_t row, std::string_view name) {
-    const auto generic = find_generic_event(std::string(split(plan.events[row].name, ':').front()));
-    return generic && generic->name == name;
-  };
-  const auto modifiers = [&](std::size_t row) {
-    const std::string& name = plan.events[row].name;
-    return name.substr(std::min(name.find(':'), name.size()));
-  };
+  using Key = std::pair<std::string, std::string>;  // the main name, and the modifiers
+  std::vector<Key> keys;
+  std::map<Key, std::size_t> first_rows;
+  for (const EventRowPlan& row : plan.events) {
+    const std::size_t colon = std::min(row.name.find(':'), row.name.size());
+    keys.emplace_back(find_generic_event(row.name.substr(0, colon)).value_or(GenericEvent{}).name,
+                      row.name.substr(colon));
+    first_rows.try_emplace(keys.back(), keys.size() - 1);
+  }
   for (const auto& ratio : known_ratios) {
-    for (std::size_t above = 0; above < plan.events.size(); ++above) {
-      if (!is(above, ratio.numerator)) continue;
-      for (std::size_t below = 0; below < plan.events.size(); ++below) {
-        if (!is(below, ratio.denominator) || modifiers(below) != modifiers(above)) continue;
-        plan.ratios.push_back({std::string(ratio.name), above, below, ratio.is_share});
-        break;
-      }
+    for (std::size_t above = 0; above < keys.size(); ++above) {
+      if (keys[above].first != ratio.numerator) continue;
+      const auto below = first_rows.find({std::string(ratio.denominator), keys[above].second});
+      if (below != first_rows.end())
+        plan.ratios.push_back({std::string(ratio.name), above, below->second, ratio.is_share});
     }
   }
 }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "events/arm_cores.hpp"
 
 namespace bytelane {
@@ -40,17 +40,6 @@ void apply(const Machine& machine, const Pmu& pmu, const Term& term, EventCode& 
   if (!deposit(code, *field, *value)) {
     throw bad_input("{}={} is too large for {}, which gives it {} bits", term.key, text, pmu.name,
                     std::popcount(field->mask));
-  }
-}
-
-void to_base_unit(Alias& alias) {
-  static const std::map<std::string, std::pair<double, std::string>> base_units{
-      {"MiB", {0x1p20, "bytes"}}, {"KiB", {0x1p10, "bytes"}},  {"Bytes", {1, "bytes"}},
-      {"ns", {1e-9, "seconds"}},  {"msec", {1e-3, "seconds"}},
-  };
-  if (const auto base = base_units.find(alias.unit); base != base_units.end()) {
-    alias.scale *= base->second.first;
-    alias.unit = base->second.second;
   }
 }
 
@@ -126,12 +115,13 @@ std::optional<Alias> find_alias(const Machine& machine, std::string_view pmu,
       return Alias{.terms = {{"event", fmt::format("{:#x}", event->code)}}};
     }
     const auto scale = parse_double(machine.read(path + ".scale").value_or("1"));
+    const BaseUnit unit = base_unit_of(machine.read(path + ".unit").value_or(""));
     Alias alias{.terms = parse_terms(terms.value_or("")),
-                .scale = scale.value_or(0),
-                .unit = machine.read(path + ".unit").value_or("count")};
+                .scale = scale.value_or(0) * unit.factor,
+                .unit = unit.name};
     if (alias.terms.empty()) throw bad_input("{} holds no event", path);
     if (alias.scale <= 0) throw bad_input("{}.scale holds no positive number", path);
-    to_base_unit(alias);
+
     return alias;
   }
   return std::nullopt;

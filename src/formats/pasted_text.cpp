@@ -4,9 +4,12 @@
 
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace bytelane {
 namespace {
+
+constexpr int most_pasted_lines = 10'000'000;
 
 bool is_elision(std::string_view line) {
   if (line.size() > 2 && line.starts_with('[') && line.ends_with(']')) {
@@ -69,7 +72,12 @@ std::string plain_text(std::string_view text) {
 std::vector<PastedLine> pasted_lines(std::string_view file, std::string_view text,
                                      const std::vector<std::string_view>& programs) {
   std::vector<PastedLine> lines;
-  const auto all = split(text, contains(text, "\n") ? '\n' : '\r');
+  const char line_end = contains(text, "\n") ? '\n' : '\r';
+  if (std::ranges::count(text, line_end) > most_pasted_lines) {
+    throw bad_input("{} has more than the limit of {} lines", file,
+                    format_count(most_pasted_lines));
+  }
+  const auto all = split(text, line_end);
   bool in_gap = false;
   for (std::size_t at = 0; at < all.size(); ++at) {
     std::string_view line = trim(all[at]);

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include <fmt/format.h>
+#include "base/json_input.hpp"
 #include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "formats/perf_stat.hpp"
@@ -11,19 +12,18 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
-bool is_numeral(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_digits(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, is_numeral);
+  return !text.empty() && std::ranges::all_of(text, is_digit);
 }
 
 // perf never prints three decimals, so a mark with three digits after it separates thousands.
 std::optional<double> localised_number(std::string_view text) {
-  if (text.empty() || !is_numeral(text.front())) return std::nullopt;
+  if (text.empty() || !is_digit(text.front())) return std::nullopt;
   const auto mark = text.find_last_of(".,");
   const bool has_decimals = mark != std::string_view::npos && text.size() - mark != 4;
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (is_numeral(text[at])) {
+    if (is_digit(text[at])) {
       plain += text[at];
     } else if (has_decimals && at == mark) {
       plain += '.';
@@ -69,7 +69,7 @@ std::size_t read_prefix(PerfCount& count, const Fields& fields) {
     return at + 1;
   }
   // Sockets, dies, cores and nodes come with their number of CPUs.
-  if (place.size() > 1 && (place[0] == 'S' || place[0] == 'N') && is_numeral(place[1])) {
+  if (place.size() > 1 && (place[0] == 'S' || place[0] == 'N') && is_digit(place[1])) {
     count.place = place;
     return at + 2;
   }
@@ -84,8 +84,8 @@ std::string without_spaced_thousands(std::string_view line) {
     if (line.starts_with("\u202f") || line.starts_with("\u2019") || line.starts_with("\u2009"))
       mark = 3;
     const std::string_view after = line.substr(mark);
-    if (mark > 0 && !text.empty() && is_numeral(text.back()) && after.size() > 3 &&
-        is_digits(after.substr(0, 3)) && !is_numeral(after[3])) {
+    if (mark > 0 && !text.empty() && is_digit(text.back()) && after.size() > 3 &&
+        is_digits(after.substr(0, 3)) && !is_digit(after[3])) {
       line = after;
     }
     text += line.front();
@@ -177,9 +177,10 @@ std::optional<PerfCount> parse_json_count(std::string_view line) {
   // With a decimal comma, perf's numbers are no JSON.
   std::string text(line);
   for (std::size_t at = 1; at + 1 < text.size(); ++at) {
-    if (text[at] == ',' && is_numeral(text[at - 1]) && is_numeral(text[at + 1])) text[at] = '.';
+    if (text[at] == ',' && is_digit(text[at - 1]) && is_digit(text[at + 1])) text[at] = '.';
   }
-  if (std::ranges::count(text, '{') + std::ranges::count(text, '[') > 16) return std::nullopt;
+  if (std::ranges::count(text, '{') + std::ranges::count(text, '[') > most_json_depth)
+    return std::nullopt;
   const auto json = nlohmann::json::parse(text, nullptr, false);
   const auto field = [&](const char* key) {
     const auto value = json.is_object() ? json.value(key, nlohmann::json("")) : nlohmann::json("");

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/errors.hpp"
+#include "base/json_input.hpp"
 #include "base/text.hpp"
 #include "model/dram_presets.hpp"
 
@@ -110,14 +111,9 @@ json flat_object(std::string_view text) {
     }
     return true;
   };
-  try {
-    json object = json::parse(text, check, true, true);
-    if (!object.is_object()) throw bad_input("a device is a JSON object, in braces");
-    return object;
-  } catch (const json::exception& error) {
-    const std::string_view message = error.what();
-    throw bad_input("not JSON: {}", message.substr(message.find(' ') + 1));
-  }
+  json object = parse_json(text, check);
+  if (!object.is_object()) throw bad_input("a device is a JSON object, in braces");
+  return object;
 }
 
 }  // namespace

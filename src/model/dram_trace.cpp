@@ -63,17 +63,13 @@ std::uint64_t hexadecimal_address(std::string_view word) {
 }
 
 std::uint64_t plain_address(std::string_view word) {
-  // Leading zeros are the mark of hexadecimal that has lost its prefix.
-  const bool is_padded = word.size() > 1 && word[0] == '0' && word[1] != 'x' && word[1] != 'X';
-  const auto address = is_padded ? std::nullopt : parse_unsigned(word);
+  const auto address = parse_address(word);
   if (!address) throw unreadable(word, "an address: 0x and hexadecimal, or unpadded decimal");
   return *address;
 }
 
 void check_count(std::string_view word, const char* expected) {
-  if (!std::ranges::all_of(word, [](char letter) { return letter >= '0' && letter <= '9'; })) {
-    throw unreadable(word, expected);
-  }
+  if (!std::ranges::all_of(word, is_digit)) throw unreadable(word, expected);
 }
 
 }  // namespace
@@ -152,7 +148,7 @@ void TraceReader::read_line(std::string_view line) {
   try {
     parsed = parse_trace_line(line);
   } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("line {}: {}", line_number_, error.what()), error.fix());
+    throw located(fmt::format("line {}", line_number_), error);
   }
   if (!parsed) return;
   if (format_ && format_ != parsed->format) {

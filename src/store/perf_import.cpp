@@ -6,6 +6,7 @@
 
 #include <set>
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "events/stat_plan.hpp"
 
 namespace bytelane {
@@ -13,20 +14,9 @@ namespace {
 
 // Snapshots hold whole numbers, and perf prints hundredths.
 constexpr double steps_per_unit = 100;
-
-struct BaseUnit {
-  std::string name;
-  double factor = 1;
-};
-
-BaseUnit base_unit_of(const std::string& unit) {
-  static const std::map<std::string, BaseUnit> known{{"", {"count", 1}},
-                                                     {"msec", {"seconds", 1e-3}},
-                                                     {"ns", {"seconds", 1e-9}},
-                                                     {"MiB", {"bytes", 0x1p20}},
-                                                     {"Bytes", {"bytes", 1}}};
-  return known.contains(unit) ? known.at(unit) : BaseUnit{unit};
-}
+// Every interval has a row for each, so a file must not bring new ones without end.
+constexpr std::size_t most_perf_events = 4096;
+constexpr std::size_t most_perf_counters = 262'144;
 
 struct DramEvent {
   bool is_read = true;
@@ -142,13 +132,21 @@ class PerfImport : public SavedRun {
           counters.try_emplace({count.event, repeat, count.place}, plan.counters.size());
       counter_of_.push_back(counter->second);
       if (!is_new) continue;
+      if (plan.counters.size() == most_perf_counters) {
+        throw bad_input("perf's output has more than the limit of {} counts in an interval",
+                        most_perf_counters);
+      }
       const auto [row, is_new_row] = rows.try_emplace({count.event, repeat}, plan.events.size());
+      if (rows.size() > most_perf_events) {
+        throw bad_input("perf's output has more than the limit of {} events", most_perf_events);
+      }
       if (is_new_row) {
         plan.events.push_back({.name = count.event,
                                .unit = base_unit_of(count.unit).name,
                                .scope = is_socket_wide(count.event) ? Scope::machine : info.scope});
       }
       plan.events[row->second].counters.push_back(add_counter(count));
+      row_of_.push_back(row->second);
       if (repeat == 0) first_counts_.emplace_back(&count, counter->second);
     }
   }
@@ -239,13 +237,12 @@ class PerfImport : public SavedRun {
 
   void count_lines_as_bytes(std::size_t counter) {
     plan.counters[counter].scale *= 64;
-    for (EventRowPlan& row : plan.events) {
-      if (std::ranges::count(row.counters, counter) > 0) row.unit = "bytes";
-    }
+    plan.events[row_of_[counter]].unit = "bytes";
   }
 
   std::vector<PerfCount> counts_;
   std::vector<std::size_t> counter_of_;  // for each count
+  std::vector<std::size_t> row_of_;      // for each counter
   std::vector<std::pair<const PerfCount*, std::size_t>> first_counts_;
   std::map<std::string, int> socket_cpus_;
   std::vector<RawValue> totals_;

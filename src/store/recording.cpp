@@ -48,16 +48,13 @@ std::uint32_t from_little_endian(const char* bytes) {
 
 class RecordingReader : public SavedRun {
  public:
-  RecordingReader(std::string name, std::string header, std::unique_ptr<std::istream> input)
-      : name_(std::move(name)), input_(std::move(input)) {
-    char letter = 0;
-    while (header.size() < most_header_bytes && input_->get(letter) && letter != '\n')
-      header += letter;
-    read_header_line(name_, header, plan, info);
+  explicit RecordingReader(InputFile file) : file_(std::move(file)) {
+    const std::string header(file_.read_line(most_header_bytes));
+    read_header_line(file_.name(), header, plan, info);
     codec_ = std::make_unique<SnapshotCodec>(plan);
     // A changed digit in the header would still be JSON.
-    if (read_record() == 'H' && record_.substr(1) != little_endian(crc32_of(header + '\n'))) {
-      throw bad_input("the header of {} is damaged: its checksum differs", name_);
+    if (read_record() == 'H' && record_.substr(1) != little_endian(crc32_of(header))) {
+      throw bad_input("the header of {} is damaged: its checksum differs", file_.name());
     }
   }
 
@@ -86,28 +83,26 @@ class RecordingReader : public SavedRun {
  private:
   // Returns its kind, or 0 where there is none to be had.
   char read_record() {
-    std::array<char, 8> head{};
-    if (!input_->read(head.data(), head.size())) return note_loss("was cut off");
+    const std::string head(file_.read(8));
+    if (head.size() < 8) return note_loss("was cut off");
     const std::uint32_t size = from_little_endian(head.data());
     if (size == 0 || size > most_record_bytes) return note_loss("is damaged");
-    record_.resize(size);
-    if (!input_->read(record_.data(), static_cast<std::streamsize>(size)))
-      return note_loss("was cut off");
+    record_ = file_.read(size);
+    if (record_.size() < size) return note_loss("was cut off");
     return crc32_of(record_) == from_little_endian(&head[4]) ? record_[0] : note_loss("is damaged");
   }
 
   char note_loss(const char* what) {
     has_ended_ = true;
     loss = {
-        "recording_cut", Severity::warning, name_,
+        "recording_cut", Severity::warning, file_.name(),
         fmt::format("the recording {} after {}; whatever came later is lost", what,
                     format_seconds(to_seconds(last_time_ - first_time_))),
         "the recorder was killed, is still running or ran out of disk, or the copy is not whole"};
     return 0;
   }
 
-  std::string name_;
-  std::unique_ptr<std::istream> input_;
+  InputFile file_;
   std::unique_ptr<SnapshotCodec> codec_;
   std::string record_;
   std::uint64_t snapshots_ = 0;
@@ -164,9 +159,8 @@ void RecordingWriter::finish(std::optional<double> command_cpu_seconds) {
       fmt::format("its first {} snapshots can be read; the rest of the run is lost", snapshots_));
 }
 
-std::unique_ptr<SavedRun> read_recording(const std::string& name, std::string start,
-                                         std::unique_ptr<std::istream> rest) {
-  return std::make_unique<RecordingReader>(name, std::move(start), std::move(rest));
+std::unique_ptr<SavedRun> read_recording(InputFile file) {
+  return std::make_unique<RecordingReader>(std::move(file));
 }
 
 }  // namespace bytelane

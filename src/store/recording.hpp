@@ -1,11 +1,10 @@
 #pragma once
 
-#include <istream>
 #include <memory>
 
 #include "analysis/saved_run.hpp"
 #include "store/snapshot_codec.hpp"
-#include "system/file.hpp"
+#include "system/input_file.hpp"
 
 namespace bytelane {
 
@@ -36,8 +35,7 @@ class RecordingWriter {
   int error_ = 0;
 };
 
-// `start` is what has been read from `rest` already. Throws Error on a header that cannot be read.
-[[nodiscard]] std::unique_ptr<SavedRun> read_recording(const std::string& name, std::string start,
-                                                       std::unique_ptr<std::istream> rest);
+// Throws Error on a header that cannot be read.
+[[nodiscard]] std::unique_ptr<SavedRun> read_recording(InputFile file);
 
 }  // namespace bytelane

@@ -4,14 +4,13 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/json_input.hpp"
 #include "base/text.hpp"
 
 namespace bytelane {
 namespace {
 
 using HeaderJson = nlohmann::json;
-
-constexpr std::string_view header_start = R"({"bytelane_recording":)";
 
 // The keys and the names below are the format: a field may be added, and never renamed.
 constexpr std::string_view names_of(Scope /*tag*/) {
@@ -184,13 +183,13 @@ std::string header_line(const Plan& plan, const RunInfo& info) {
   const auto text = [](const HeaderJson& json) {
     return json.dump(-1, ' ', false, HeaderJson::error_handler_t::replace);
   };
-  return fmt::format("{}{},\"run\":{},\"plan\":{}}}\n", header_start, recording_format_version,
+  return fmt::format("{}{},\"run\":{},\"plan\":{}}}\n", recording_start, recording_format_version,
                      text(written(info_copy)), text(written(plan_copy)));
 }
 
 void read_header_line(const std::string& file, std::string_view line, Plan& plan, RunInfo& info) {
   // Nothing after the version need be JSON in a later format.
-  const std::string_view rest = line.substr(std::min(line.size(), header_start.size()));
+  const std::string_view rest = line.substr(std::min(line.size(), recording_start.size()));
   if (const auto version = parse_int(trim(rest.substr(0, rest.find_first_of(",}"))));
       version > recording_format_version) {
     throw Error(ErrorKind::bad_input,
@@ -199,11 +198,7 @@ void read_header_line(const std::string& file, std::string_view line, Plan& plan
                 "read it with a newer bytelane");
   }
   try {
-    const HeaderJson header =
-        HeaderJson::parse(line, [](int depth, HeaderJson::parse_event_t, const HeaderJson&) {
-          if (depth > 16) throw bad_input("it is nested more than 16 deep");
-          return true;
-        });
+    const HeaderJson header = parse_json(line);
     read_into(header.at("run"), info);
     read_into(header.at("plan"), plan);
     check_references(plan);
@@ -212,7 +207,5 @@ void read_header_line(const std::string& file, std::string_view line, Plan& plan
                     std::string_view(error.what()).substr(0, 200));
   }
 }
-
-bool starts_like_recording(std::string_view bytes) { return bytes.starts_with(header_start); }
 
 }  // namespace bytelane

@@ -7,7 +7,8 @@
 #include <ctime>
 #include <filesystem>
 
-#include "system/file.hpp"
+#include "base/json_input.hpp"
+#include "system/input_file.hpp"
 #include "system/memory.hpp"
 
 namespace bytelane {
@@ -40,6 +41,18 @@ bool holds_for(const SavedLimits& limits, const Machine& machine) {
          limits.memory_gibibytes == now.memory_gibibytes;
 }
 
+SavedLimits limits_in(const nlohmann::json& file) {
+  SavedLimits limits;
+  limits.cpu = file.at("cpu");
+  limits.cpus = file.at("cpus");
+  limits.memory_gibibytes = file.at("memory_gibibytes");
+  for (const auto& row : file.at("bandwidth")) {
+    limits.by_kernel[row.at("kernel")] = {row.at("bytes_per_second"),
+                                          row.at("bus_bytes_per_second"), row.at("measured_at")};
+  }
+  return limits;
+}
+
 }  // namespace
 
 std::string limits_path(const Machine& machine) {
@@ -58,26 +71,23 @@ std::string limits_path(const Machine& machine) {
 
 std::optional<SavedLimits> load_limits(const std::string& path) {
   if (std::error_code error; !std::filesystem::exists(path, error)) return std::nullopt;
+  const std::string text = InputFile(path).read_text(most_limits_bytes);
+  const auto damaged = [&](std::string_view cause) {
+    return Error(ErrorKind::bad_input, fmt::format("{} is damaged: {}", path, cause),
+                 "remove it, and run 'bytelane bench --save' again");
+  };
+  int version = 0;
   try {
-    // Not ordered_json, which copies, and so recurses into, deeply nested values as it grows.
-    const auto file = nlohmann::json::parse(read_user_text(path, most_limits_bytes));
-    if (const int version = file.at("format_version"); version > format_version) {
-      throw bad_input("{} has format version {}, and this bytelane reads only up to {}", path,
-                      version, format_version);
-    }
-    SavedLimits limits;
-    limits.cpu = file.at("cpu");
-    limits.cpus = file.at("cpus");
-    limits.memory_gibibytes = file.at("memory_gibibytes");
-    for (const auto& row : file.at("bandwidth")) {
-      limits.by_kernel[row.at("kernel")] = {row.at("bytes_per_second"),
-                                            row.at("bus_bytes_per_second"), row.at("measured_at")};
-    }
-    return limits;
+    const auto file = parse_json(text);
+    version = file.at("format_version");
+    if (version <= format_version) return limits_in(file);
   } catch (const Json::exception& error) {
-    throw Error(ErrorKind::bad_input, fmt::format("{} is damaged: {}", path, error.what()),
-                "remove it, and run 'bytelane bench --save' again");
+    throw damaged(cause_of(error));
+  } catch (const Error& error) {
+    throw damaged(error.what());
   }
+  throw bad_input("{} has format version {}, and this bytelane reads only up to {}", path, version,
+                  format_version);
 }
 
 std::optional<double> measured_bus_limit(const Machine& machine) {

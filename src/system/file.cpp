@@ -10,9 +10,7 @@
 #include <climits>
 #include <filesystem>
 
-#include "base/encoding.hpp"
 #include "base/errors.hpp"
-#include "base/units.hpp"
 #include "system/signal_scope.hpp"
 
 namespace bytelane {
@@ -51,16 +49,6 @@ int write_all(int descriptor, std::string_view bytes) {
     }
   }
   return 0;
-}
-
-std::string read_user_text(const std::string& path, std::size_t most_bytes) {
-  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const auto content = file.is_open() ? read_up_to(file.number(), most_bytes + 1) : std::nullopt;
-  if (!content) throw bad_input("cannot read {}: {}", path, errno_text(errno));
-  if (content->size() > most_bytes) {
-    throw bad_input("{} is larger than the limit of {}", path, format_size(most_bytes));
-  }
-  return to_utf8(*content);
 }
 
 void replace_file(const std::string& path, std::string_view content) {

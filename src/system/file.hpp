@@ -31,8 +31,6 @@ class FileDescriptor {
 [[nodiscard]] std::optional<std::string> read_up_to(int descriptor, std::size_t wanted_bytes);
 // Returns errno, or 0.
 [[nodiscard]] int write_all(int descriptor, std::string_view bytes);
-// A text file that a user named, as UTF-8. Throws if it is unreadable or too large.
-[[nodiscard]] std::string read_user_text(const std::string& path, std::size_t most_bytes);
 
 // Makes the folders too. A reader sees the old content or the new, never a part.
 void replace_file(const std::string& path, std::string_view content);
