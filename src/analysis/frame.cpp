@@ -8,35 +8,11 @@
 namespace bytelane {
 namespace {
 
-Mode mode_of(const Plan& plan, const EventRowPlan& row) {
-  if (row.counters.empty()) return Mode::all;
+CountMode mode_of(const Plan& plan, const EventRowPlan& row) {
+  if (row.counters.empty()) return CountMode::all;
   const Exclusions& exclude = plan.counters[row.counters.front()].code.exclude;
-  if (exclude.user == exclude.kernel) return Mode::all;
-  return exclude.kernel ? Mode::user : Mode::kernel;
-}
-
-EventRow event_row(const Plan& plan, const Window& window, const EventRowPlan& planned) {
-  EventRow row{.name = planned.name,
-               .level = planned.level,
-               .unit = planned.unit,
-               .scope = planned.scope,
-               .mode = mode_of(plan, planned),
-               .reading = sum_counters(plan, window, planned.counters)};
-  if (planned.unavailable) row.reading.missing = planned.unavailable;
-  // Threads that never left the cores that have the event lost nothing.
-  const bool missed_nothing = planned.scope == Scope::command && row.reading.running_fraction == 1;
-  if (planned.partial && row.reading.value && !missed_nothing) {
-    row.reading.partial = true;
-    if (!row.reading.missing) row.reading.missing = {"some cores do not have this event"};
-  }
-  if (planned.counters.size() > 1 &&
-      plan.counters[planned.counters.front()].subject == Subject::threads) {
-    for (const std::size_t& index : planned.counters) {
-      row.parts.push_back(
-          {plan.counters[index].pmu, sum_counters(plan, window, {&index, 1}).value});
-    }
-  }
-  return row;
+  if (exclude.user == exclude.kernel) return CountMode::all;
+  return exclude.kernel ? CountMode::user : CountMode::kernel;
 }
 
 bool scheduled_together(const Plan& plan, const EventRowPlan& left, const EventRowPlan& right) {
@@ -68,9 +44,33 @@ std::optional<Ratio> ratio_of(const Plan& plan, const RatioPlan& planned,
 
 }  // namespace
 
+EventRow event_row(const Plan& plan, const Window& window, const EventRowPlan& planned) {
+  EventRow row{.name = planned.name,
+               .level = planned.level,
+               .unit = planned.unit,
+               .scope = planned.scope,
+               .mode = mode_of(plan, planned),
+               .reading = sum_counters(plan, window, planned.counters)};
+  if (planned.unavailable) row.reading.missing = planned.unavailable;
+  // Threads that never left the cores that have the event lost nothing.
+  const bool missed_nothing = planned.scope == Scope::command && row.reading.running_fraction == 1;
+  if (planned.partial && row.reading.value && !missed_nothing) {
+    row.reading.partial = true;
+    if (!row.reading.missing) row.reading.missing = {"some cores do not have this event"};
+  }
+  if (planned.counters.size() > 1 &&
+      plan.counters[planned.counters.front()].subject == Subject::threads) {
+    for (const std::size_t& index : planned.counters) {
+      row.parts.push_back(
+          {plan.counters[index].pmu, sum_counters(plan, window, {&index, 1}).value});
+    }
+  }
+  return row;
+}
+
 Frame interval_frame(const Plan& plan, const Window& window, double end_seconds) {
   Frame frame{.label = plan.label,
-              .is_timed = plan.is_timed && plan.nvlink.clock == LinkClock::timed,
+              .is_timed = plan.time_base == TimeBase::timed,
               .end_seconds = end_seconds,
               .seconds = window.seconds};
   for (const auto& row : plan.events) frame.events.push_back(event_row(plan, window, row));
@@ -78,7 +78,7 @@ Frame interval_frame(const Plan& plan, const Window& window, double end_seconds)
     frame.events[ratio.numerator].ratio = ratio_of(plan, ratio, frame.events);
   }
   frame.dram = dram_rows(plan, window);
-  frame.nvlink = link_rows(plan.nvlink, window.gpus, plan.thresholds);
+  frame.nvlink = link_rows(plan, window.gpus);
   frame.findings = implausible_counters(plan, window);
   return frame;
 }

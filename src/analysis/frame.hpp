@@ -10,10 +10,9 @@
 #include "analysis/plan.hpp"
 #include "analysis/reading.hpp"
 #include "analysis/window.hpp"
+#include "bytelane/count.hpp"
 
 namespace bytelane {
-
-enum class Mode : std::uint8_t { all, user, kernel };
 
 struct Ratio {
   std::string name;
@@ -31,7 +30,7 @@ struct EventRow {
   std::string level;
   std::string unit;
   Scope scope = Scope::command;
-  Mode mode = Mode::all;
+  CountMode mode = CountMode::all;
   Reading reading;
   std::vector<CorePart> parts;  // where a thread's count is the sum over kinds of core
   std::optional<Ratio> ratio;
@@ -52,6 +51,8 @@ struct Frame {
   std::vector<Finding> findings;
 };
 
+[[nodiscard]] EventRow event_row(const Plan& plan, const Window& window,
+                                 const EventRowPlan& planned);
 [[nodiscard]] Frame interval_frame(const Plan& plan, const Window& window, double end_seconds);
 // The mean of the runs, of which there is at least one.
 [[nodiscard]] Frame summary_frame(const Plan& plan, const std::vector<Window>& runs);

@@ -6,7 +6,7 @@ namespace bytelane {
 namespace {
 
 // `row` is the GPU's total. The notes have no place yet.
-std::vector<Finding> notes_on(const GpuPlan& gpu, const LinkRow& row, LinkClock clock) {
+std::vector<Finding> notes_on(const GpuPlan& gpu, const LinkRow& row, TimeBase time_base) {
   std::vector<Finding> notes;
   const auto note = [&](const char* code, std::string evidence, std::string advice) {
     notes.push_back({.code = code, .evidence = std::move(evidence), .advice = std::move(advice)});
@@ -33,7 +33,7 @@ std::vector<Finding> notes_on(const GpuPlan& gpu, const LinkRow& row, LinkClock 
     note("wire_only", "raw counters include packet headers, so the payload is unknown",
          "for the payload, use nvidia-smi nvlink -gt d");
   }
-  if (!row.limit_bytes_per_second && clock != LinkClock::bytes_only) {
+  if (!row.limit_bytes_per_second && time_base != TimeBase::amounts_only) {
     note("no_limit", "the links' number or speed is unknown, so there is no percentage or HIGH",
          "give --link-speed and --links, or with --from the output of nvidia-smi nvlink -s");
   }
@@ -42,12 +42,12 @@ std::vector<Finding> notes_on(const GpuPlan& gpu, const LinkRow& row, LinkClock 
 
 }  // namespace
 
-std::vector<Finding> link_notes(const NvlinkPlan& plan, const std::vector<LinkRow>& rows) {
+std::vector<Finding> link_notes(const Plan& plan, const std::vector<LinkRow>& rows) {
   std::vector<std::pair<Finding, std::vector<int>>> gpus_by_note;
   for (const LinkRow& row : rows) {
     if (row.link) continue;
-    const GpuPlan& gpu = *std::ranges::find(plan.gpus, row.gpu, &GpuPlan::index);
-    for (const Finding& finding : notes_on(gpu, row, plan.clock)) {
+    const GpuPlan& gpu = *std::ranges::find(plan.nvlink.gpus, row.gpu, &GpuPlan::index);
+    for (const Finding& finding : notes_on(gpu, row, plan.time_base)) {
       auto known = std::ranges::find_if(gpus_by_note,
                                         [&](const auto& entry) { return entry.first == finding; });
       if (known == gpus_by_note.end()) known = gpus_by_note.insert(known, {finding, {}});
@@ -55,9 +55,8 @@ std::vector<Finding> link_notes(const NvlinkPlan& plan, const std::vector<LinkRo
     }
   }
   std::vector<Finding> notes;
-  if (plan.unavailable) {
-    notes.push_back(
-        {"not_measured", Severity::note, "NVLink", plan.unavailable->cause, plan.unavailable->fix});
+  if (const auto& reason = plan.nvlink.unavailable) {
+    notes.push_back({"not_measured", Severity::note, "NVLink", reason->cause, reason->fix});
   }
   for (auto& [finding, gpus] : gpus_by_note) {
     finding.where = "GPU " + format_number_list(gpus);

@@ -8,7 +8,6 @@
 namespace bytelane {
 
 // What a reader must know about a summary's rows: what is missing, and what is estimated.
-[[nodiscard]] std::vector<Finding> link_notes(const NvlinkPlan& plan,
-                                              const std::vector<LinkRow>& rows);
+[[nodiscard]] std::vector<Finding> link_notes(const Plan& plan, const std::vector<LinkRow>& rows);
 
 }  // namespace bytelane

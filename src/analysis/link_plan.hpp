@@ -39,12 +39,9 @@ struct GpuPlan {
   std::optional<Reason> unavailable;
 };
 
-// Saved output has no timestamps. Without an interval it gives bytes or rates, never both.
-enum class LinkClock : std::uint8_t { timed, bytes_only, rates_only };
-
 struct NvlinkPlan {
   std::vector<GpuPlan> gpus;
-  LinkClock clock = LinkClock::timed;
+
   std::optional<Reason> unavailable;  // why there are no GPUs
 };
 

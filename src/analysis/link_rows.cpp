@@ -10,11 +10,11 @@ namespace {
 // With no speed known, traffic that would be idle even on the slowest NVLink still is.
 constexpr double slowest_link_bytes_per_second = 14e9;
 
-LinkTraffic traffic_of(const Flow& flow, LinkClock clock) {
+LinkTraffic traffic_of(const Flow& flow, TimeBase time_base) {
   if (flow.seconds == 0) return {};
-  if (clock == LinkClock::bytes_only) return {.bytes = flow.bytes};
+  if (time_base == TimeBase::amounts_only) return {.bytes = flow.bytes};
   LinkTraffic traffic{.bytes_per_second = flow.bytes / flow.seconds};
-  if (clock == LinkClock::timed) traffic.bytes = flow.bytes;
+  if (time_base == TimeBase::timed) traffic.bytes = flow.bytes;
   if (flow.capacity_bytes > 0) traffic.utilization = flow.bytes / flow.capacity_bytes;
   return traffic;
 }
@@ -56,16 +56,17 @@ Status status_of(const LinkRow& row, const Thresholds& thresholds) {
   return tx.is_known() && rx.is_known() ? Status::ok : Status::unknown;
 }
 
-LinkRow row_of(LinkRow row, const LinkTally& tally, LinkClock clock, const Thresholds& thresholds) {
+LinkRow row_of(LinkRow row, const LinkTally& tally, const Plan& plan) {
+  const TimeBase time_base = plan.time_base;
   if (tally.counts_errors) row.errors = std::reduce(tally.errors.begin(), tally.errors.end());
   if (tally.always_down) {
     row.status = Status::down;
     row.missing = row.link ? "the link is inactive" : "no link is active";
     return row;
   }
-  row.payload = {traffic_of(tally.payload.tx, clock), traffic_of(tally.payload.rx, clock)};
-  row.wire = {traffic_of(tally.wire.tx, clock), traffic_of(tally.wire.rx, clock)};
-  row.two_way = traffic_of(tally.two_way, clock);
+  row.payload = {traffic_of(tally.payload.tx, time_base), traffic_of(tally.payload.rx, time_base)};
+  row.wire = {traffic_of(tally.wire.tx, time_base), traffic_of(tally.wire.rx, time_base)};
+  row.two_way = traffic_of(tally.two_way, time_base);
   row.limit_bytes_per_second = limit_of(tally);
 
   row.missing = tally.missing;
@@ -75,7 +76,7 @@ LinkRow row_of(LinkRow row, const LinkTally& tally, LinkClock clock, const Thres
     row.wire.rx.utilization = estimated_wire_share(row.payload.rx.utilization);
     row.wire_is_estimated = true;
   }
-  row.status = tally.ends_down ? Status::down : status_of(row, thresholds);
+  row.status = tally.ends_down ? Status::down : status_of(row, plan.thresholds);
   return row;
 }
 
@@ -95,20 +96,18 @@ std::optional<double> LinkRow::wire_utilization() const {
       {wire.tx.utilization, wire.rx.utilization, estimated_wire_share(two_way.utilization)});
 }
 
-std::vector<LinkRow> link_rows(const NvlinkPlan& plan, const std::vector<GpuWindow>& windows,
-                               const Thresholds& thresholds) {
+std::vector<LinkRow> link_rows(const Plan& plan, const std::vector<GpuWindow>& windows) {
   std::vector<LinkRow> rows;
   for (std::size_t at = 0; at < windows.size(); ++at) {
-    const GpuPlan& gpu = plan.gpus[at];
-    rows.push_back(row_of({.gpu = gpu.index, .source = gpu.source}, windows[at].total, plan.clock,
-                          thresholds));
+    const GpuPlan& gpu = plan.nvlink.gpus[at];
+    rows.push_back(row_of({.gpu = gpu.index, .source = gpu.source}, windows[at].total, plan));
     for (std::size_t link = 0; link < gpu.links.size(); ++link) {
       const LinkTally& tally = windows[at].links[link];
       rows.push_back(row_of({.gpu = gpu.index,
                              .link = gpu.links[link].index,
                              .source = gpu.source,
                              .only_in_total = gpu.totals_only && !tally.always_down},
-                            tally, plan.clock, thresholds));
+                            tally, plan));
     }
   }
   return rows;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/link_window.hpp"
+#include "analysis/plan.hpp"
 #include "analysis/status.hpp"
 
 namespace bytelane {
@@ -46,9 +47,8 @@ struct LinkRow {
 };
 
 // Each GPU's total, followed by its links.
-[[nodiscard]] std::vector<LinkRow> link_rows(const NvlinkPlan& plan,
-                                             const std::vector<GpuWindow>& windows,
-                                             const Thresholds& thresholds);
+[[nodiscard]] std::vector<LinkRow> link_rows(const Plan& plan,
+                                             const std::vector<GpuWindow>& windows);
 
 // "GPU 3 links 0-5", or "GPU 3" for no links.
 [[nodiscard]] std::string describe_links(int gpu, const std::vector<int>& sorted_links);

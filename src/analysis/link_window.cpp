@@ -26,8 +26,8 @@ Ceilings ceilings_of(const LinkPlan& link) {
 
 class TallyBuilder {
  public:
-  TallyBuilder(const Ceilings& ceilings, LinkClock clock, double seconds)
-      : ceilings_(ceilings), clock_(clock), interval_seconds_(seconds) {}
+  TallyBuilder(const Ceilings& ceilings, TimeBase time_base, double seconds)
+      : ceilings_(ceilings), time_base_(time_base), interval_seconds_(seconds) {}
 
   LinkTally between(const LinkSample& before, const LinkSample& after) {
     const double seconds = to_seconds(after.time - before.time);
@@ -68,7 +68,7 @@ class TallyBuilder {
     const double ceiling = std::isnan(ceilings_.wire) ? faster_than_any_gpu : ceilings_.wire;
     const double most_bytes =
         directions * ceiling * overspeed_allowance * (flow.seconds + link_skew_seconds);
-    if (clock_ != LinkClock::bytes_only && flow.bytes > most_bytes) {
+    if (time_base_ != TimeBase::amounts_only && flow.bytes > most_bytes) {
       return invalid(fmt::format("{:.1f} GB/s is more than the wire can carry",
                                  flow.bytes / flow.seconds / 1e9));
     }
@@ -92,7 +92,7 @@ class TallyBuilder {
   }
 
   Ceilings ceilings_;
-  LinkClock clock_;
+  TimeBase time_base_;
   double interval_seconds_;
   LinkTally tally_;
 };
@@ -208,13 +208,13 @@ void add(LinkTally& total, const LinkTally& next) {
 
 }  // namespace
 
-GpuWindow gpu_window(const GpuPlan& gpu, LinkClock clock, const GpuSample& before,
+GpuWindow gpu_window(const GpuPlan& gpu, TimeBase time_base, const GpuSample& before,
                      const GpuSample& after, double seconds) {
   const auto tally_between = [&](const Ceilings& ceilings, const LinkSample& earlier,
                                  const LinkSample& later, const char* usual_gap) {
     LinkTally tally = later.inactive
                           ? down_tally(!earlier.inactive)
-                          : TallyBuilder(ceilings, clock, seconds).between(earlier, later);
+                          : TallyBuilder(ceilings, time_base, seconds).between(earlier, later);
     count_errors(tally, earlier, later);
     if (!later.inactive && tally.missing.empty() && !has_traffic_figures(tally)) {
       tally.missing = usual_gap != nullptr ? usual_gap : why_missing(gpu, before, after);

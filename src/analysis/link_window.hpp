@@ -5,6 +5,7 @@
 
 #include "analysis/link_plan.hpp"
 #include "analysis/link_sample.hpp"
+#include "analysis/time_base.hpp"
 
 namespace bytelane {
 
@@ -36,7 +37,7 @@ struct GpuWindow {
 };
 
 // `seconds` is the length of the interval, for sources that give rates.
-[[nodiscard]] GpuWindow gpu_window(const GpuPlan& gpu, LinkClock clock, const GpuSample& before,
+[[nodiscard]] GpuWindow gpu_window(const GpuPlan& gpu, TimeBase time_base, const GpuSample& before,
                                    const GpuSample& after, double seconds);
 void extend(GpuWindow& total, const GpuWindow& next);
 

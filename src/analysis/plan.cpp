@@ -15,4 +15,11 @@ std::optional<Reason> first_unavailable_row(const Plan& plan) {
   return plan.nvlink.unavailable;
 }
 
+std::optional<Reason> first_refusal(const Plan& plan) {
+  for (const auto& counter : plan.counters) {
+    if (counter.refused) return counter.refused;
+  }
+  return first_unavailable_row(plan);
+}
+
 }  // namespace bytelane

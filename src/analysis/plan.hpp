@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "analysis/dram_plan_types.hpp"
+#include "analysis/finding.hpp"
 #include "analysis/link_plan.hpp"
 #include "analysis/status.hpp"
+#include "analysis/time_base.hpp"
 #include "base/errors.hpp"
 #include "base/event_code.hpp"
 
@@ -56,23 +58,10 @@ struct EventRowPlan {
   std::optional<Reason> unavailable;
 };
 
-enum class Severity : std::uint8_t { note, warning, error };
-
-struct Finding {
-  std::string code;
-  Severity severity = Severity::note;
-  std::string where;
-  std::string evidence;
-  std::string advice;
-  std::optional<double> start_seconds;  // of an episode
-  std::optional<double> duration_seconds;
-  bool operator==(const Finding&) const = default;
-};
-
 // What to count, and how the counts become rows. Rows refer to counters by index.
 struct Plan {
-  std::string label;     // the user's remark, for every view
-  bool is_timed = true;  // false for saved output of unknown length
+  std::string label;  // the user's remark, for every view
+  TimeBase time_base = TimeBase::timed;
   std::vector<Counter> counters;
   std::vector<CorePool> pools;
   std::vector<EventRowPlan> events;
@@ -92,5 +81,7 @@ struct Plan {
 };
 
 [[nodiscard]] std::optional<Reason> first_unavailable_row(const Plan& plan);
+// Of an opened plan: why its first counter or row that is missing is missing.
+[[nodiscard]] std::optional<Reason> first_refusal(const Plan& plan);
 
 }  // namespace bytelane

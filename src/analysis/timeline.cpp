@@ -71,7 +71,7 @@ Frame Timeline::summary(const std::vector<Window>& runs) const {
   sort_stably(findings, [](const Finding& left, const Finding& right) {
     return std::tie(right.severity, left.advice) < std::tie(left.severity, right.advice);
   });
-  std::ranges::move(link_notes(plan_->nvlink, frame.nvlink), std::back_inserter(findings));
+  std::ranges::move(link_notes(*plan_, frame.nvlink), std::back_inserter(findings));
   std::ranges::move(frame.findings, std::back_inserter(findings));
   std::ranges::move(limit_notes(*plan_, frame), std::back_inserter(findings));
   // Bandwidth that was given away matters once the rest runs out.

@@ -91,8 +91,8 @@ Window window_between(const Plan& plan, const Snapshot& before, const Snapshot& 
     if (!pooled[index]) scale_up(window.tallies[index]);
   }
   for (std::size_t gpu = 0; gpu < after.gpus.size(); ++gpu) {
-    window.gpus.push_back(gpu_window(plan.nvlink.gpus.at(gpu), plan.nvlink.clock,
-                                     before.gpus.at(gpu), after.gpus[gpu], window.seconds));
+    window.gpus.push_back(gpu_window(plan.nvlink.gpus.at(gpu), plan.time_base, before.gpus.at(gpu),
+                                     after.gpus[gpu], window.seconds));
   }
   return window;
 }

@@ -72,12 +72,7 @@ CounterReader::CounterReader(Kernel& kernel, const Machine& machine, Plan plan)
   if (mapped_pmu) ask_for_registers(plan_, machine, *mapped_pmu);
   open_groups_ = open_counters(kernel, machine, plan_, {});
   for (const auto& open : open_groups_) {
-    if (!kernel.perf_enable(open.descriptors.front().number())) {
-      for (const std::size_t index : open.counters) {
-        plan_.counters[index].refused = {"the kernel would not start the counter"};
-      }
-      continue;
-    }
+    if (!start_group(kernel, open, plan_)) continue;
     const bool may_map = mapped_pmu && plan_.counters[open.counters[0]].pmu == mapped_pmu->name;
     if (open.read_whole) {
       add_group({.read_whole = true, .counters = open.counters}, open.descriptors, may_map);

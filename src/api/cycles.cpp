@@ -14,6 +14,7 @@
 #include "api/totals.hpp"
 #include "base/text.hpp"
 #include "events/arm_cores.hpp"
+#include "events/missing_hardware.hpp"
 #include "events/pmu_nodes.hpp"
 #include "system/affinity.hpp"
 
@@ -63,14 +64,12 @@ std::unique_ptr<CounterReader> open_cycles(Kernel& kernel, const Machine& machin
   throw nothing_counts(reader->plan());
 }
 
-// Some hypervisors offer a PMU that opens and then stands still.
 void require_progress(Kernel& kernel, const CounterReader& reader) {
   spin_for(kernel, std::chrono::microseconds(20));
   for (std::size_t index = 0; index < reader.plan().counters.size(); ++index) {
     const RawValue value = reader.read_one(index);
     if (value.running_ns > 20'000 && value.count == 0) {
-      throw unavailable({"the cycle counter opens but stays at zero",
-                         "the hypervisor or the firmware keeps the PMU off"});
+      throw unavailable(cycles_stand_still());
     }
   }
 }

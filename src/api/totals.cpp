@@ -5,16 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/reading.hpp"
+#include "analysis/frame.hpp"
 #include "events/stat_plan.hpp"
 
 namespace bytelane {
 namespace {
-
-CountMode mode_of_counter(const Counter& counter) {
-  if (counter.code.exclude.kernel == counter.code.exclude.user) return CountMode::all;
-  return counter.code.exclude.kernel ? CountMode::user : CountMode::kernel;
-}
 
 Window window_of_totals(const Plan& plan, std::span<const Total> totals) {
   const Snapshot zero{.values = std::vector(totals.size(), std::optional(RawValue{}))};
@@ -42,31 +37,25 @@ Plan plan_for_own_threads(const Machine& machine, std::string_view events) {
 }
 
 Error nothing_counts(const Plan& plan) {
-  for (const auto& counter : plan.counters) {
-    if (counter.refused) return unavailable(*counter.refused);
-  }
-  return unavailable(first_unavailable_row(plan).value_or(Reason{"no event can be counted"}));
+  return unavailable(first_refusal(plan).value_or(Reason{"no event can be counted"}));
 }
 
 std::vector<Count> counts_of(const Plan& plan, std::span<const Total> totals,
                              CountScope scope_of_threads) {
   const Window window = window_of_totals(plan, totals);
   std::vector<Count> counts;
-  for (const auto& row : plan.events) {
-    Reading reading = sum_counters(plan, window, row.counters);
-    if (row.unavailable) reading = {.missing = row.unavailable};
-    if (row.partial && !reading.missing) reading.missing = {"some cores have no such event"};
+  for (const auto& planned : plan.events) {
+    const EventRow row = event_row(plan, window, planned);
+    const Reading& reading = row.reading;
     const Reason reason = reading.missing.value_or(Reason{});
     counts.push_back({.name = row.name,
                       .unit = row.unit,
                       .value = reading.value,
                       .scope = row.scope == Scope::command ? scope_of_threads : CountScope::sockets,
-                      .mode = row.counters.empty()
-                                  ? CountMode::all
-                                  : mode_of_counter(plan.counters[row.counters[0]]),
+                      .mode = row.mode,
                       .running_fraction = reading.running_fraction,
                       .scaled = reading.method == Method::scaled,
-                      .partial = reading.value && reading.missing,
+                      .partial = reading.partial,
                       .reason = reason.cause,
                       .fix = reason.fix});
   }

@@ -78,9 +78,9 @@ void measure_cell(NodeCell& cell, Bench& bench, const BandwidthOptions& options,
     cell.unavailable = "memory cannot be bound to the node: " + errno_text(error);
     return;
   }
-  Experiment unheard;  // the main rows have warned already
+
   cell.row = measure_kernel(bench, team, options.kernels.front(), options.choice,
-                            bench.warn_if_cached(unheard, cpus, bytes));
+                            bench.cache_warning(cpus, bytes).has_value());
   if (!cell.row) cell.unavailable = "interrupted";
 }
 

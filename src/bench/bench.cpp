@@ -87,26 +87,32 @@ std::uint64_t Bench::working_set_bytes(const std::vector<int>& cpus,
   return std::min((bytes + unit - 1) / unit * unit, usable_memory_bytes(*machine_) / 2);
 }
 
-bool Bench::warn_if_cached(Experiment& experiment, const std::vector<int>& cpus,
-                           std::uint64_t bytes) const {
+std::optional<Finding> Bench::cache_warning(const std::vector<int>& cpus,
+                                            std::uint64_t bytes) const {
   // Some Arm kernels name no cache sizes.
   constexpr std::uint64_t assumed_cache_bytes = 16U << 20U;
   const std::uint64_t known_bytes = total_cache_bytes(*machine_, cpus);
   const std::uint64_t cache_bytes = known_bytes == 0 ? assumed_cache_bytes : known_bytes;
   const std::uint64_t uncached_bytes = uncached_cache_multiple * cache_bytes;
-  if (bytes >= uncached_bytes) return false;
-  experiment.findings.push_back(
-      {.code = "fits_in_cache",
-       .severity = Severity::warning,
-       .where = format_size(bytes) + " on " + format_quantity(cpus.size(), "thread"),
-       .evidence = fmt::format("{} fits in the {} of cache{}, so this does not measure DRAM",
-                               bytes <= cache_bytes ? "it" : "much of it", format_size(cache_bytes),
-                               known_bytes == 0 ? " that is assumed" : ""),
-       .advice = fmt::format("DRAM needs a size of at least {}{}", format_size(uncached_bytes),
-                             2 * uncached_bytes > usable_memory_bytes(*machine_)
-                                 ? ", and too little memory is free for that"
-                                 : "")});
-  return true;
+  if (bytes >= uncached_bytes) return std::nullopt;
+  return Finding{
+      .code = "fits_in_cache",
+      .severity = Severity::warning,
+      .where = format_size(bytes) + " on " + format_quantity(cpus.size(), "thread"),
+      .evidence = fmt::format("{} fits in the {} of cache{}, so this does not measure DRAM",
+                              bytes <= cache_bytes ? "it" : "much of it", format_size(cache_bytes),
+                              known_bytes == 0 ? " that is assumed" : ""),
+      .advice = fmt::format("DRAM needs a size of at least {}{}", format_size(uncached_bytes),
+                            2 * uncached_bytes > usable_memory_bytes(*machine_)
+                                ? ", and too little memory is free for that"
+                                : "")};
+}
+
+bool Bench::warn_if_cached(Experiment& experiment, const std::vector<int>& cpus,
+                           std::uint64_t bytes) const {
+  const auto warning = cache_warning(cpus, bytes);
+  if (warning) experiment.findings.push_back(*warning);
+  return warning.has_value();
 }
 
 std::size_t Bench::calibrate(const std::function<Timing(std::size_t)>& run) const {

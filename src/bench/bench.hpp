@@ -51,7 +51,10 @@ class Bench {
   // `wanted` if memory allows it, else an Error; by default, far more than the CPUs' caches hold.
   [[nodiscard]] std::uint64_t working_set_bytes(const std::vector<int>& cpus,
                                                 std::optional<std::uint64_t> wanted) const;
-  // Whether caches would serve much of that. If so, adds a warning.
+  // If caches would serve much of that.
+  [[nodiscard]] std::optional<Finding> cache_warning(const std::vector<int>& cpus,
+                                                     std::uint64_t bytes) const;
+  // Adds that warning; false if there is none.
   bool warn_if_cached(Experiment& experiment, const std::vector<int>& cpus,
                       std::uint64_t bytes) const;
 

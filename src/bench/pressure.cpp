@@ -214,10 +214,8 @@ PressureResult measure_pressure(Kernel& kernel, Bench& bench, const SignalScope&
   result.victim_slowdown = victim_slowdown;
   result.verdict = judge_pressure(slowdown, victim_slowdown);
   add_caveats(result, warm_up_seconds);
-  Experiment conditions;
-  bench.warn_if_cached(conditions, bench.cpus(), 2 * trial.hog_bytes());
-  result.findings.insert(result.findings.end(), conditions.findings.begin(),
-                         conditions.findings.end());
+  if (const auto warning = bench.cache_warning(bench.cpus(), 2 * trial.hog_bytes()))
+    result.findings.push_back(*warning);
   // "No effect" is only as good as the work that ran and the hog that ran beside it.
   if (result.verdict.sensitivity == Sensitivity::insensitive && !result.findings.empty()) {
     result.verdict = {Sensitivity::inconclusive, "no slowdown showed, but " +

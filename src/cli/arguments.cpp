@@ -1,8 +1,10 @@
+#include "cli/arguments.hpp"
+
 #include <algorithm>
+#include <filesystem>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "cli/command.hpp"
 
 namespace bytelane::cli {
 namespace {
@@ -17,14 +19,62 @@ auto parsed(const Arguments& arguments, const std::string& key, const std::strin
   return value;
 }
 
+// Streams and devices may be named twice.
+bool name_one_file(const std::string& left, const std::string& right) {
+  namespace fs = std::filesystem;
+  if (left == "-" || right == "-" || left.starts_with("/dev/std")) return false;
+  std::error_code error;
+  if (fs::exists(left, error))
+    return fs::is_regular_file(left, error) && fs::equivalent(left, right, error);
+  return !left.empty() && fs::absolute(left, error).lexically_normal() ==
+                              fs::absolute(right, error).lexically_normal();
+}
+
 }  // namespace
 
+void Arguments::add(const Option& option, std::vector<std::string> values) {
+  Given given{std::move(values), option.file};
+  for (const std::string& value : given.values) {
+    if (option.file != FileUse::none) check_file(option.key(), value, option.file);
+    if (option.choices.empty()) continue;
+    given.choice =
+        static_cast<std::size_t>(std::ranges::find(option.choices, value) - option.choices.begin());
+    if (given.choice == option.choices.size()) {
+      throw bad_input("{} {} one of {}, not '{}'", option.key(),
+                      option.is_positional() ? "is" : "takes", fmt::join(option.choices, ", "),
+                      value);
+    }
+  }
+  given_[option.key()] = std::move(given);
+}
+
+void Arguments::check_file(const std::string& key, const std::string& path, FileUse use) const {
+  for (const auto& [other_key, other] : given_) {
+    if (other.file == FileUse::none || (other.file == FileUse::read && use == FileUse::read))
+      continue;
+    for (const std::string& other_path : other.values) {
+      if (!name_one_file(path, other_path)) continue;
+      if (other.file == use) throw bad_input("{} and {} would both write {}", other_key, key, path);
+      throw bad_input("{} would overwrite {}, which is being read",
+                      use == FileUse::written ? key : other_key, path);
+    }
+  }
+}
+
+void Arguments::forbid_overwriting(const std::string& path) const {
+  check_file({}, path, FileUse::read);
+}
+
+bool Arguments::has(const std::string& key, const std::string& value) const {
+  return std::ranges::count(all(key), value) > 0;
+}
+
 std::vector<std::string> Arguments::all(const std::string& key) const {
-  return has(key) ? values.at(key) : std::vector<std::string>{};
+  return has(key) ? given_.at(key).values : std::vector<std::string>{};
 }
 
 std::optional<std::string> Arguments::text(const std::string& key) const {
-  return has(key) ? std::optional(values.at(key).back()) : std::nullopt;
+  return has(key) ? std::optional(given_.at(key).values.back()) : std::nullopt;
 }
 
 std::optional<int> Arguments::integer(const std::string& key, int least) const {
@@ -62,16 +112,6 @@ std::vector<int> Arguments::number_list(const std::string& key) const {
     return list && !list->empty() ? list : std::nullopt;
   });
   return numbers.value_or(std::vector<int>{});
-}
-
-std::optional<std::size_t> Arguments::choice(const std::string& key,
-                                             const std::vector<std::string>& choices) const {
-  return parsed(*this, key, fmt::format("one of {}", fmt::join(choices, ", ")),
-                [&](std::string_view text) -> std::optional<std::size_t> {
-                  const auto found = std::ranges::find(choices, text);
-                  if (found == choices.end()) return std::nullopt;
-                  return static_cast<std::size_t>(found - choices.begin());
-                });
 }
 
 void Arguments::forbid_together(const std::string& key, const std::string& other) const {

@@ -1,7 +1,6 @@
 #include "bench/cache_flush.hpp"
 #include "bench/experiments.hpp"
 #include "cli/bench_run.hpp"
-#include "views/cycles_view.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane::cli {

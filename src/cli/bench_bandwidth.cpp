@@ -8,17 +8,12 @@ namespace {
 
 BandwidthOptions bandwidth_options(const Arguments& arguments) {
   BandwidthOptions options;
-  if (const auto kernel = arguments.choice("--kernel", kernel_names())) {
-    options.kernels = {static_cast<StreamKernel>(*kernel)};
-  }
+  if (const auto kernel = arguments.choice<StreamKernel>("--kernel")) options.kernels = {*kernel};
   options.threads = arguments.integer("--threads", 1);
   options.size_bytes = arguments.size_bytes("--size");
-  if (const auto stores = arguments.choice("--stores", {"ordinary", "streaming"})) {
-    options.choice.streaming_stores = *stores == 1;
-  }
-  std::vector<std::string> sets;
-  for (const auto& set : instruction_sets()) sets.emplace_back(set.name);
-  if (const auto set = arguments.choice("--isa", sets)) {
+  if (const auto stores = arguments.text("--stores"))
+    options.choice.streaming_stores = stores == "streaming";
+  if (const auto set = arguments.choice("--isa")) {
     options.choice.instructions = &instruction_sets().at(*set);
   }
   // A forced variant is not the best one.
@@ -57,18 +52,24 @@ int run_bandwidth(const Arguments& arguments, const Environment& environment) {
 }  // namespace
 
 Command bandwidth_command() {
-  return {.name = "bench bandwidth",
-          .summary = "Measure the memory's top rates (plain 'bench' means this)",
-          .example = "bytelane bench bandwidth --kernel triad --threads 1 --size 1GB",
-          .option_sets = {{{"--kernel", "NAME", "read, write, copy or triad; default: all four"},
-                           {"--threads", "N", "Default: all allowed CPUs, then one"},
-                           {"--size", "SIZE",
-                            "The total of all arrays and threads; default: far past the caches"},
-                           {"--stores", "KIND", "Try only ordinary or only streaming stores"},
-                           {"--isa", "NAME", "Try only sse2, avx2, avx512 or neon"},
-                           {"--save", "", "Keep the results as this machine's limits"}},
-                          output_options()},
-          .run = run_bandwidth};
+  std::vector<std::string> sets;
+  for (const auto& set : instruction_sets()) sets.emplace_back(set.name);
+  return {
+      .name = "bench bandwidth",
+      .summary = "Measure the memory's top rates (plain 'bench' means this)",
+      .example = "bytelane bench bandwidth --kernel triad --threads 1 --size 1GB",
+      .option_sets = {{one_of(kernel_names(), {"--kernel", "NAME",
+                                               "read, write, copy or triad; default: all four"}),
+                       {"--threads", "N", "Default: all allowed CPUs, then one"},
+                       {"--size", "SIZE",
+                        "The total of all arrays and threads; default: far past the caches"},
+                       one_of({"ordinary", "streaming"},
+                              {"--stores", "KIND", "Try only ordinary or only streaming stores"}),
+                       one_of(sets, {"--isa", "NAME", "Try only sse2, avx2, avx512 or neon"}),
+                       {"--save", "", "Keep the results as this machine's limits"}},
+                      output_options()},
+      .run = run_bandwidth,
+      .stands_for_group = true};
 }
 
 }  // namespace bytelane::cli

@@ -18,13 +18,24 @@ std::map<std::string, std::vector<std::string>> words_after(const std::vector<Co
     if (parts.size() > 1) choices[std::string(parts[0])].emplace_back(parts[1]);
     auto& own = choices[command.name];
     own.emplace_back("--help");
-    for (const auto& options : command.option_sets) {
-      for (const Option& option : options) {
-        if (option.names.starts_with('-')) own.emplace_back(split(option.names, ',').back());
-      }
+    for (const Option& option : command.options()) {
+      if (!option.is_positional()) own.push_back(option.key());
     }
   }
   return choices;
+}
+
+// The cases for the values of the options that have only a few.
+std::string value_cases(const Command& command) {
+  std::string text;
+  for (const Option& option : command.options()) {
+    if (option.choices.empty()) continue;
+    text += fmt::format("    ' {} '{}) choices='{}' ;;\n",
+                        command.stands_for_group ? command.group() : command.name,
+                        option.is_positional() ? "" : "*'" + option.key() + " '",
+                        fmt::join(option.choices, " "));
+  }
+  return text;
 }
 
 // Both shells read this. It leaves in `choices` what the word `current` may be, or nothing for a
@@ -38,6 +49,7 @@ std::string choosing_function(const std::vector<Command>& commands) {
     *' -- '*) choices= ;;
     '  ') choices=')sh" +
                      fmt::format("{}", fmt::join(all.at(""), " ")) + "' ;;\n";
+  for (const Command& command : commands) text += value_cases(command);
   for (const auto& [before, choices] : all) {
     if (before.empty()) continue;
     const bool are_options = choices.front().starts_with('-');

@@ -16,9 +16,10 @@ int run_doctor(const Arguments& arguments, const Environment& environment) {
   arguments.forbid_together("--bundle", "--dimms");
   const Machine machine = machine_of(arguments, environment);
   DoctorReport report = diagnose(*environment.kernel, machine, environment.nvml_library);
-  const auto dimms = arguments.text("--dimms");
-  report.memory = dimms ? read_memory_layout(*dimms, nullptr) : read_memory_layout(machine);
-  report.memory_is_from_file = dimms.has_value();
+  if (const auto dimms = arguments.text("--dimms")) {
+    report.memory = read_memory_layout(*dimms, nullptr);
+    report.memory_is_from_file = true;
+  }
   Output output(arguments, environment);
   if (const auto path = arguments.text("--bundle"))
     replace_file(std::filesystem::absolute(*path), tar_archive(bundle_files(machine)));
@@ -33,8 +34,9 @@ Command doctor_command() {
           .summary = "Say what can be measured here, what blocks the rest, and the fix",
           .example = "bytelane doctor",
           .option_sets = {{dimms_option(),
-                           {"--bundle", "FILE.tar",
-                            "Also save what --sysroot needs, without identifiers"},
+                           output_option(
+                               "--bundle",
+                               "Also save a tar file of what --sysroot needs, without identifiers"),
                            sysroot_option()},
                           output_options()},
           .run = run_doctor};

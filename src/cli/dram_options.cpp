@@ -22,8 +22,9 @@ void add_measured_limit(Plan& plan, const Machine& machine) {
 }  // namespace
 
 Option controller_file_option() {
-  return {"--controller-file", "FILE", "More memory controllers, as in data/controllers.json",
-          true};
+  return input_option("--controller-file",
+                      "More memory controllers, as JSON; see the manual's hardware.md",
+                      Repeats::option);
 }
 
 std::vector<ControllerTable> controller_tables_of(const Arguments& arguments) {
@@ -37,29 +38,26 @@ std::vector<ControllerTable> controller_tables_of(const Arguments& arguments) {
   return tables;
 }
 
-Option dimms_option() {
-  return {"--dimms", "FILE", "Take the DIMMs from dmidecode's saved output"};
-}
+Option dimms_option() { return input_option("--dimms", "Take the DIMMs from dmidecode's output"); }
 
 Option peak_option() {
   return {"--peak", "GB/s", "The whole machine's peak DRAM rate; default: from its DIMMs"};
 }
 
 std::vector<Option> dram_options() {
-  return {
-      peak_option(),
-      dimms_option(),
-      {"--dram-source", "SOURCE", "controllers, resctrl or estimate; default: the first there is"},
-      controller_file_option()};
+  return {peak_option(), dimms_option(),
+          one_of({"controllers", "resctrl", "estimate"},
+                 {"--dram-source", "SOURCE",
+                  "controllers, resctrl or estimate; default: the first that works"}),
+          controller_file_option()};
 }
 
 void plan_dram(Plan& plan, const Machine& machine, const Arguments& arguments, DramRequest request,
                bool is_required) {
   plan.dram_limits.stated_peak = arguments.bytes_per_second("--peak");
   request.users_tables = controller_tables_of(arguments);
-  if (const auto source =
-          arguments.choice("--dram-source", {"controllers", "resctrl", "estimate"})) {
-    request.sources = {static_cast<DramSource>(*source)};
+  if (const auto source = arguments.choice<DramSource>("--dram-source")) {
+    request.sources = {*source};
     const bool is_fine = request.detail >= DramDetail::rank || request.with_row_buffer;
     if (is_fine && request.sources[0] != DramSource::controllers) {
       throw bad_input("only the controllers count ranks, banks and rows");

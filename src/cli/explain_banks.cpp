@@ -74,7 +74,7 @@ Command explain_banks_command() {
           .example = "bytelane explain banks --index 't*32'",
           .option_sets = {{{"--index", "EXPR", "The element of lane t, as a C expression"},
                            {"--addresses", "LIST", "32 byte addresses; - for an inactive lane",
-                            true, true},
+                            Repeats::values},
                            {"--tile", "ROWSxCOLS", "Walk a tile by rows and by columns"},
                            {"--width", "BYTES", "Of an element: 1, 2, 4 (the default), 8 or 16"},
                            {"--active", "EXPR", "Only the lanes t for which this is not 0"},

@@ -24,13 +24,14 @@ std::vector<Option> memory_options() {
           {"--ranks", "N", "On each channel, a power of two; default: 1"}};
 }
 
-model::DramDevice device_named(const std::string& name) {
+model::DramDevice device_named(const std::string& name, const Arguments& arguments) {
   for (const auto& preset : model::dram_presets()) {
     if (equal_ignoring_case(preset.name, name)) return preset;
   }
   const bool is_path = name == "-" || name.find_first_of("./") != std::string::npos ||
                        access(name.c_str(), F_OK) == 0;
   if (!is_path) return model::dram_preset(name);  // which lists the presets as it fails
+  arguments.forbid_overwriting(name);
   InputFile file(name);
   const std::string text = file.read_text(model::most_device_file_bytes);
   try {
@@ -43,7 +44,7 @@ model::DramDevice device_named(const std::string& name) {
 model::DramMemory memory_of(const Arguments& arguments) {
   model::DramChoice choice;
   choice.mapping = arguments.text("--mapping").value_or(choice.mapping);
-  if (const auto name = arguments.text("--device")) choice.device = device_named(*name);
+  if (const auto name = arguments.text("--device")) choice.device = device_named(*name, arguments);
   choice.channels = positive_count(arguments, "--channels");
   choice.ranks = positive_count(arguments, "--ranks");
   return model::DramMemory(choice);
@@ -115,18 +116,18 @@ Command explain_dram_command() {
   return {.name = "explain dram",
           .summary = "Model why an access pattern gets only part of DRAM's peak",
           .example = "bytelane explain dram --pattern stride:128KiB --timeline 12",
-          .option_sets =
-              {{{"--pattern", "PATTERN",
-                 "sequential (the default), stride:BYTES, random or random:BYTES"},
-                {"--requests", "N", "Of one burst each; default: 300000"},
-                {"--write-every", "K", "Make every Kth request a write"},
-                {"--trace", "FILE", "Ramulator's or DRAMsim3's text, or addresses; - for stdin"},
-                {"--queue", "N", "The controller's depth, for reads and for writes; default: 32"},
-                {"--no-refresh", "", "Leave refresh out"},
-                {"--no-remedies", "", "Do not try remedies"},
-                {"--timeline", "N", "Draw the first N commands, bank by bank"}},
-               memory_options(),
-               output_options()},
+          .option_sets = {{{"--pattern", "PATTERN",
+                            "sequential (the default), stride:BYTES, random or random:BYTES"},
+                           {"--requests", "N", "Of one burst each; default: 300000"},
+                           {"--write-every", "K", "Make every Kth request a write"},
+                           input_option("--trace", "Ramulator's or DRAMsim3's text, or addresses"),
+                           {"--queue", "N",
+                            "The controller's depth, for reads and for writes; default: 32"},
+                           {"--no-refresh", "", "Leave refresh out"},
+                           {"--no-remedies", "", "Do not try remedies"},
+                           {"--timeline", "N", "Draw the first N commands, bank by bank"}},
+                          memory_options(),
+                          output_options()},
           .run = run_explain_dram};
 }
 
@@ -134,7 +135,7 @@ Command explain_address_command() {
   return {.name = "explain address",
           .summary = "Follow an address down to its bank, row, chips and beats",
           .example = "bytelane explain address 0x12345678 --mapping zen3-2rank",
-          .option_sets = {{{"ADDRESS", "NUMBER", "A physical address, as 0x1f40 or 8000"},
+          .option_sets = {{{"ADDRESS", "", "A physical address, as 0x1f40 or 8000"},
                            {"--size", "SIZE", "The bytes to follow; default: 8"}},
                           memory_options(),
                           output_options()},

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "cli/shared_options.hpp"
-
 namespace bytelane::cli {
 
 FramePrinter::FramePrinter(const FrameLayout& layout, const Arguments& arguments,
                            const Environment& environment)
     : environment_(environment),
-      failing_severity_(failing_severity_of(arguments)),
+      failing_severity_(arguments.choice<Severity>("--fail-on")),
       with_intervals_(layout.with_intervals),
       output_(arguments, environment),
       view_(output_.style(), layout) {}

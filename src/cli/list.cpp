@@ -2,7 +2,6 @@
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
 #include "diagnose/event_list.hpp"
-#include "views/memory_view.hpp"
 #include "views/reports.hpp"
 
 namespace bytelane::cli {
@@ -18,13 +17,13 @@ int list_controllers(const Arguments& arguments, const Environment& environment)
 }
 
 int run_list(const Arguments& arguments, const Environment& environment) {
-  arguments.forbid_together("--controllers", "pattern");
+  arguments.forbid_together("--controllers", "PATTERN");
   if (arguments.has("--controllers")) return list_controllers(arguments, environment);
   const Machine machine = machine_of(arguments, environment);
   const Resolver resolver = resolver_of(arguments, machine);
   Output output(arguments, environment);
   const auto events =
-      list_events(*environment.kernel, resolver, arguments.text("pattern").value_or(""));
+      list_events(*environment.kernel, resolver, arguments.text("PATTERN").value_or(""));
   output.finish(render(output.style(), events));
   return exit_status::done;
 }
@@ -32,17 +31,17 @@ int run_list(const Arguments& arguments, const Environment& environment) {
 }  // namespace
 
 Command list_command() {
-  return {.name = "list",
-          .summary = "List events, their codes, and whether they open",
-          .example = "bytelane list 'unc_m_rd_cas_rank*.allbanks'",
-          .option_sets = {{{"pattern", "TEXT",
-                            "Part of a name or PMU, a glob, or hw, sw, cache or pmu"},
-                           {"--controllers", "", "List the memory controllers that bytelane knows"},
-                           controller_file_option(),
-                           event_file_option(),
-                           sysroot_option()},
-                          output_options()},
-          .run = run_list};
+  return {
+      .name = "list",
+      .summary = "List events, their codes, and whether they open",
+      .example = "bytelane list 'unc_m_rd_cas_rank*.allbanks'",
+      .option_sets = {{{"PATTERN", "", "Part of a name or PMU, a glob, or hw, sw, cache or pmu"},
+                       {"--controllers", "", "List the memory controllers that bytelane knows"},
+                       controller_file_option(),
+                       event_file_option(),
+                       sysroot_option()},
+                      output_options()},
+      .run = run_list};
 }
 
 }  // namespace bytelane::cli

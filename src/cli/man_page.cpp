@@ -23,29 +23,27 @@ std::string man_page(const std::vector<Command>& commands) {
 bytelane \- show how many bytes move through cores, DRAM and NVLink
 .SH SYNOPSIS
 .B bytelane
-.I COMMAND
+.I SUBCOMMAND
 .RI [ OPTIONS ]
-.RI "[\-\- " PROGRAM ]
+.RI "[\-\- " COMMAND ]
 .SH DESCRIPTION
 Shows traffic, how close it is to the limit, and what is wrong.
 What was not measured is never shown as zero, and no system setting is changed.
-Results go to stdout, or to stderr when a program is run.
+Results go to stdout, or to stderr when a command is run.
 The manual is in share/doc/bytelane.
-.SH COMMANDS
+.SH SUBCOMMANDS
 )";
   for (const Command& command : commands) {
     page += fmt::format(".SS {}\n{}.\n.PP\n.EX\n{}\n.EE\n", command.name, roff(command.summary),
                         roff(command.example));
-    for (const auto& options : command.option_sets) {
-      for (const Option& option : options) {
-        page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(option.names),
-                            roff(option.value_name), roff(option.help));
-      }
+    for (const Option& option : command.options()) {
+      page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(option.names),
+                          roff(option.is_positional() ? "" : option.value_name), roff(option.help));
     }
   }
   return page + R"(.SH EXIT STATUS
 0 done; 1 failed; 2 bad usage or input; 3 nothing here can be measured; 4 a check failed.
-With a program, its own status unless that is 0.
+With a command, its own status unless that is 0.
 .SH FILES
 .TP
 .I $XDG_STATE_HOME/bytelane

@@ -50,19 +50,21 @@ class Runner {
     }};
   }
 
+  [[nodiscard]] bool is_worth_running_uncounted(const Plan& plan) const {
+    if (measurement_->if_nothing_counts == IfNothingCounts::run_command) return !command_->empty();
+    return measurement_->if_nothing_counts == IfNothingCounts::watch_link_health &&
+           std::ranges::any_of(plan.nvlink.gpus, [](const GpuPlan& gpu) {
+             return std::ranges::any_of(gpu.links, &LinkPlan::expected);
+           });
+  }
+
   void run_once() {
     Kernel& kernel = *environment_.kernel;
     std::optional<ChildProcess> child;
     if (!command_->empty()) child.emplace(*command_, signals_);
     CounterSet counters = open_counters(child);
     if (measurement_->gpus != nullptr) counters.watch(*measurement_->gpus);
-    const bool has_health =
-        measurement_->watches_link_health &&
-        std::ranges::any_of(counters.plan().nvlink.gpus, [](const GpuPlan& gpu) {
-          return std::ranges::any_of(gpu.links, &LinkPlan::expected);
-        });
-    if (!counters.counts_anything() && !has_health &&
-        !(child && measurement_->runs_command_unmeasured)) {
+    if (!counters.counts_anything() && !is_worth_running_uncounted(counters.plan())) {
       report_nothing_counted(counters);
       return;
     }

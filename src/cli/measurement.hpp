@@ -10,6 +10,8 @@
 
 namespace bytelane::cli {
 
+enum class IfNothingCounts : std::uint8_t { stop, run_command, watch_link_health };
+
 // What a sampling command asks of the loop.
 struct Measurement {
   Plan plan;
@@ -22,8 +24,7 @@ struct Measurement {
   std::string cgroup_directory;
   int runs = 1;
   bool with_dram_baseline = false;
-  bool watches_link_health = false;      // even where no traffic can be read
-  bool runs_command_unmeasured = false;  // if nothing at all can be counted
+  IfNothingCounts if_nothing_counts = IfNothingCounts::stop;
 };
 
 // Prints the plan for --dry-run; else counts and prints. Returns the exit status.

@@ -13,8 +13,8 @@ DramRequest request_of(const Arguments& arguments) {
   request.sources = {DramSource::controllers, DramSource::resctrl, DramSource::estimate};
   request.with_groups = arguments.text("--by") == "group";
   request.with_row_buffer = arguments.has("--rows");
-  if (const auto by = arguments.choice("--by", {"socket", "channel", "rank", "bank", "group"})) {
-    request.detail = request.with_groups ? DramDetail::socket : static_cast<DramDetail>(*by);
+  if (const auto by = arguments.choice<DramDetail>("--by")) {
+    request.detail = request.with_groups ? DramDetail::socket : *by;
   }
   if (request.with_row_buffer && request.detail >= DramDetail::rank) {
     throw bad_input("--rows is counted for whole channels, not for ranks or banks");
@@ -50,8 +50,9 @@ Command mem_command() {
       .name = "mem",
       .summary = "Show DRAM traffic by socket, channel, rank or bank (by default for 10 s)",
       .example = "bytelane mem --by rank --rank 0,4 -- ./my_program",
-      .option_sets = {{{"--by", "LEVEL",
-                        "socket, channel (the default), rank, bank or group (resctrl's)"},
+      .option_sets = {{one_of({"socket", "channel", "rank", "bank", "group"},
+                              {"--by", "LEVEL",
+                               "socket, channel (the default), rank, bank or group (resctrl's)"}),
                        {"--rows", "", "Add row-buffer hits and the read queue's latency"},
                        {"--rank", "RANKS", "Only these ranks, so that less is multiplexed: 0,4"}},
                       dram_options(),

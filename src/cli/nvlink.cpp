@@ -2,7 +2,7 @@
 #include "cli/measurement.hpp"
 #include "cli/nvlink_options.hpp"
 #include "cli/output.hpp"
-#include "cli/report.hpp"
+#include "cli/saved_runs.hpp"
 #include "cli/shared_options.hpp"
 #include "collect/verify_links.hpp"
 #include "views/reports.hpp"
@@ -21,12 +21,6 @@ void check_nvlink_modes(const Arguments& arguments) {
       throw bad_input("{} takes no command, but '{}' follows", mode, arguments.command.front());
     }
   }
-}
-
-FrameLayout link_layout(const Arguments& arguments, std::string subject) {
-  return {.subject = std::move(subject),
-          .scope = Scope::gpu,
-          .gpus_only = arguments.choice("--by", {"gpu", "link"}) == 0U};
 }
 
 int show_topology(const Arguments& arguments, const Environment& environment) {
@@ -76,7 +70,9 @@ int run_nvlink(const Arguments& arguments, const Environment& environment) {
   if (arguments.has("--from")) return report_saved_run(arguments, environment, "--from");
 
   Measurement measurement{.plan = Plan{.thresholds = thresholds_of(arguments)},
-                          .layout = link_layout(arguments, "NVLink traffic of all programs"),
+                          .layout = FrameLayout{.subject = "NVLink traffic of all programs",
+                                                .scope = Scope::gpu,
+                                                .gpus_only = arguments.has("--by", "gpu")},
                           .schedule = schedule_of(arguments, {.duration = seconds(10)})};
   const Nanoseconds interval = measurement.schedule.interval.value_or(seconds(1));
   measurement.schedule.interval = interval;
@@ -85,7 +81,8 @@ int run_nvlink(const Arguments& arguments, const Environment& environment) {
   }
   GpuSet gpus(*environment.kernel, gpu_request_of(arguments, environment, interval));
   measurement.gpus = &gpus;
-  measurement.watches_link_health = arguments.has("--fail-on");
+  if (arguments.has("--fail-on"))
+    measurement.if_nothing_counts = IfNothingCounts::watch_link_health;
   const Machine machine = machine_of(arguments, environment);
   return arguments.has("--verify")
              ? verify_against_nvidia_smi(measurement, machine, arguments, environment)
@@ -95,24 +92,23 @@ int run_nvlink(const Arguments& arguments, const Environment& environment) {
 }  // namespace
 
 Command nvlink_command() {
-  return {
-      .name = "nvlink",
-      .summary = "Show each NVLink's traffic and faults (by default each second for 10 s)",
-      .example = "bytelane nvlink --by gpu --fail-on warning -- torchrun train.py",
-      .option_sets = {{{"--by", "LEVEL", "gpu or link (the default); JSON and CSV have both"},
-                       {"--topology", "", "Show how the GPUs are connected"},
-                       {"--verify", "", "Compare our byte totals with nvidia-smi's"},
-                       {.names = "--from",
-                        .value_name = "FILE...",
-                        .help = "Read saved dcgmi dmon, dcgm-exporter or nvidia-smi nvlink output",
-                        .repeatable = true,
-                        .takes_several = true}},
-                      gpu_options(),
-                      timing_options(),
-                      verdict_options(),
-                      output_options()},
-      .takes_command = true,
-      .run = run_nvlink};
+  return {.name = "nvlink",
+          .summary = "Show each NVLink's traffic and faults (by default each second for 10 s)",
+          .example = "bytelane nvlink --by gpu --fail-on warning -- torchrun train.py",
+          .option_sets =
+              {{one_of({"gpu", "link"},
+                       {"--by", "LEVEL", "gpu or link (the default); JSON and CSV have both"}),
+                {"--topology", "", "Show how the GPUs are connected"},
+                {"--verify", "", "Compare our byte totals with nvidia-smi's"},
+                input_option("--from",
+                             "Read saved dcgmi dmon, dcgm-exporter or nvidia-smi nvlink output",
+                             Repeats::values)},
+               gpu_options(),
+               timing_options(),
+               verdict_options(),
+               output_options()},
+          .takes_command = true,
+          .run = run_nvlink};
 }
 
 }  // namespace bytelane::cli

@@ -9,13 +9,14 @@ std::vector<Option> link_options() {
 
           {"--link-speed", "GB/s", "One link's speed each way, where the source has none: 25"},
           {"--links", "N", "Active links on each GPU, where the source does not say"},
-          {"--low-threshold", "SHARE", "A link that stays under this is underused (0.1)"}};
+          {"--low-threshold", "SHARE", "A link that stays under this is underused; default: 0.1"}};
 }
 
 std::vector<Option> gpu_options() {
   std::vector<Option> options = link_options();
-  options.push_back(
-      {"--source", "SOURCE", "nvml, nvml-bytes, gpm or dcgm; default: the first that works"});
+  options.push_back(one_of(
+      {link_source_names.begin(), link_source_names.end()},
+      {"--source", "SOURCE", "nvml, nvml-bytes, gpm or dcgm; default: the first that works"}));
   return options;
 }
 
@@ -31,15 +32,11 @@ LinkAssumptions link_assumptions_of(const Arguments& arguments) {
 
 GpuRequest gpu_request_of(const Arguments& arguments, const Environment& environment,
                           Nanoseconds interval) {
-  GpuRequest request{.library = environment.nvml_library,
-                     .gpus = arguments.number_list("--gpu"),
-                     .links = link_assumptions_of(arguments),
-                     .interval = interval};
-  if (const auto source =
-          arguments.choice("--source", {link_source_names.begin(), link_source_names.end()})) {
-    request.source = static_cast<LinkSource>(*source);
-  }
-  return request;
+  return {.library = environment.nvml_library,
+          .gpus = arguments.number_list("--gpu"),
+          .source = arguments.choice<LinkSource>("--source"),
+          .links = link_assumptions_of(arguments),
+          .interval = interval};
 }
 
 }  // namespace bytelane::cli

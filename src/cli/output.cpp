@@ -47,19 +47,24 @@ bool is_same_file(int left_descriptor, int right_descriptor) {
          left.st_dev == right.st_dev && left.st_ino == right.st_ino;
 }
 
+}  // namespace
+
 Format format_of(const Arguments& arguments) {
-  const auto choice = arguments.choice("--format", {"table", "json", "csv"});
-  const auto format = static_cast<Format>(choice.value_or(arguments.has("--json") ? 1 : 0));
+  const auto format = arguments.choice<Format>("--format")
+                          .value_or(arguments.has("--json") ? Format::json : Format::table);
   if (format != Format::json) arguments.forbid_together("--json", "--format");
   return format;
 }
 
-}  // namespace
+std::vector<Option> format_options(std::string help) {
+  return {one_of({"table", "json", "csv"}, {"--format", "FORMAT", std::move(help)}),
+          {"--json", "", "Short for --format json"}};
+}
 
 std::vector<Option> output_options() {
-  return {{"--format", "FORMAT", "table (the default), json or csv"},
-          {"--json", "", "Short for --format json"},
-          {"-o,--output", "FILE", "Write the results to FILE"}};
+  auto options = format_options("table (the default), json or csv");
+  options.push_back(output_option("-o,--output", "Write the results to FILE"));
+  return options;
 }
 
 Output::Output(const Arguments& arguments, const Environment& environment)
@@ -104,7 +109,7 @@ std::optional<Output> file_output(const Arguments& arguments, const std::string&
                                   const Environment& environment) {
   if (!arguments.has(key)) return std::nullopt;
   Arguments named;
-  named.values["--output"] = arguments.all(key);
+  named.add({"--output"}, arguments.all(key));
   return Output(named, environment);
 }
 

@@ -11,6 +11,9 @@
 
 namespace bytelane::cli {
 
+[[nodiscard]] std::vector<Option> format_options(std::string help);
+[[nodiscard]] Format format_of(const Arguments& arguments);
+// Those and -o.
 [[nodiscard]] std::vector<Option> output_options();
 
 // Where results go: the -o file, else stdout, or stderr when a measured command has stdout.

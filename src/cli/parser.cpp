@@ -13,19 +13,18 @@ namespace bytelane::cli {
 namespace {
 
 CLI::Option* declare(CLI::App& app, const Option& option) {
-  if (option.value_name.empty()) return app.add_flag(option.names)->description(option.help);
+  if (option.value_name.empty() && !option.is_positional())
+    return app.add_flag(option.names)->description(option.help);
   CLI::Option* declared = app.add_option(option.names)->description(option.help);
-  declared->type_name(option.value_name);
-  if (option.repeatable) declared->take_all();
-  if (option.takes_several) declared->allow_extra_args();
+  declared->type_name(option.is_positional() ? "" : option.value_name);
+  if (option.repeats != Repeats::never) declared->take_all();
+  if (option.repeats == Repeats::values) declared->allow_extra_args();
   return declared;
 }
 
 Error unknown_option(const Command& command, const std::string& word) {
   std::vector<std::string> known;
-  for (const auto& set : command.option_sets) {
-    for (const auto& option : set) known.emplace_back(split(option.names, ',').back());
-  }
+  for (const Option& option : command.options()) known.push_back(option.key());
   const std::string nearest = word.starts_with("--") ? suggestion(word, known) : "";
   return {ErrorKind::bad_input, fmt::format("{} does not take '{}'", command.name, word),
           nearest.empty() ? fmt::format("see 'bytelane {} --help'", command.name) : nearest};
@@ -39,12 +38,9 @@ std::variant<Arguments, HelpText> parse(const Command& command, std::vector<std:
   app.allow_extras();
   // As with perf, the first word that is no option starts the command, with or without "--".
   app.prefix_command(command.takes_command);
-  std::vector<std::pair<std::string, const CLI::Option*>> declared;
-  for (const auto& set : command.option_sets) {
-    for (const auto& option : set) {
-      declared.emplace_back(split(option.names, ',').back(), declare(app, option));
-    }
-  }
+  std::vector<std::pair<Option, const CLI::Option*>> declared;
+  for (const Option& option : command.options())
+    declared.emplace_back(option, declare(app, option));
 
   std::ranges::reverse(words);  // as CLI11 wants them
   try {
@@ -59,8 +55,8 @@ std::variant<Arguments, HelpText> parse(const Command& command, std::vector<std:
                 fmt::format("see 'bytelane {} --help'", command.name));
   }
 
-  Arguments arguments{.command = app.remaining()};
-  auto& rest = arguments.command;
+  Arguments arguments;
+  auto& rest = arguments.command = app.remaining();
   if (!rest.empty() && rest.front() == "--") {
     rest.erase(rest.begin());
     if (rest.empty() && command.takes_command) throw bad_input("no command follows '--'");
@@ -68,8 +64,8 @@ std::variant<Arguments, HelpText> parse(const Command& command, std::vector<std:
     throw unknown_option(command, rest.front());
   }
   if (!rest.empty() && !command.takes_command) throw unknown_option(command, rest.front());
-  for (const auto& [key, option] : declared) {
-    if (option->count() > 0) arguments.values[key] = option->results();
+  for (const auto& [option, parsed] : declared) {
+    if (parsed->count() > 0) arguments.add(option, parsed->results());
   }
   return arguments;
 }

@@ -1,12 +1,10 @@
 #include <algorithm>
 
-#include <array>
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
-#include "cli/self_description.hpp"
 #include "system/child_process.hpp"
 
 namespace bytelane::cli {
@@ -28,25 +26,42 @@ int print_text(const Environment& environment, const std::string& text) {
   return exit_status::done;
 }
 
+std::vector<Command> members_of(const std::string& group, std::vector<Command> commands) {
+  std::erase_if(commands,
+                [&](const Command& command) { return !command.name.starts_with(group + " "); });
+  return commands;
+}
+
+std::string usual_member(const std::vector<Command>& members) {
+  const std::string group = members.front().group();
+  std::vector<std::string> topics;
+  for (const Command& member : members) {
+    if (member.stands_for_group) return member.name;
+    topics.push_back(member.name.substr(group.size() + 1));
+  }
+  throw Error(ErrorKind::bad_input,
+              fmt::format("{} needs a topic: {}", group, fmt::join(topics, ", ")),
+              fmt::format("see 'bytelane {} --help'", group));
+}
+
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
 // Removes the command's name from `words`. Options may stand before it: "bytelane --json doctor".
 const Command& take_command(std::vector<std::string>& words, const std::vector<Command>& commands) {
   auto word = words.begin();
   if (word->starts_with('-')) {
-    word = std::ranges::find_first_of(words, commands, {}, {}, [](const Command& command) {
-      return split(command.name, ' ').front();
-    });
+    word = std::ranges::find_first_of(words, commands, {}, {}, &Command::group);
     if (word == words.end()) word = words.begin();
   }
   std::string name = *word;
   word = words.erase(word);
-  if ((name == "bench" || name == "explain") && word != words.end() && !word->starts_with('-')) {
-    name += " " + *word;
-    words.erase(word);
-  }
-  if (name == "bench") name = "bench bandwidth";
-  if (name == "explain") {
-    throw Error(ErrorKind::bad_input, "explain needs a topic: dram, address, align or banks",
-                "see 'bytelane explain --help'");
+  if (const auto members = members_of(name, commands); !members.empty()) {
+    if (word == words.end() || word->starts_with('-')) {
+      name = usual_member(members);
+    } else {
+      name += " " + *word;
+      words.erase(word);
+    }
   }
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command != commands.end()) return *command;
@@ -57,49 +72,17 @@ const Command& take_command(std::vector<std::string>& words, const std::vector<C
               nearest.empty() ? "see 'bytelane --help'" : nearest);
 }
 
-std::vector<Command> all_commands();
-
-int run_generate(const Arguments& arguments, const Environment& environment) {
-  const auto kind = arguments.choice("kind", {"man", "bash", "zsh"});
-  if (!kind) throw bad_input("generate needs one of man, bash, zsh");
-  Output(arguments, environment)
-      .finish(std::array{man_page, bash_completion, zsh_completion}.at(*kind)(all_commands()));
-  return exit_status::done;
-}
-
-Command generate_command() {
-  return {.name = "generate",
-          .summary = "Print the man page, or a shell's completion",
-          .example = "source <(bytelane generate bash)",
-          .option_sets = {{{"kind", "KIND", "man, bash or zsh"},
-                           {"-o,--output", "FILE", "Write it to FILE"}}},
-          .run = run_generate};
-}
-
-std::vector<Command> all_commands() {
-  std::vector commands{survey_command(), stat_command(),  mem_command(),
-                       nvlink_command(), top_command(),   record_command(),
-                       report_command(), serve_command(), pressure_command()};
-  for (auto& command : bench_commands()) commands.push_back(std::move(command));
-  for (auto& command : explain_commands()) commands.push_back(std::move(command));
-  commands.insert(commands.end(),
-                  {list_command(), doctor_command(), selftest_command(), generate_command()});
-  return commands;
-}
-
 int dispatch(std::vector<std::string> words, const Environment& environment) {
   const std::vector<Command> commands = all_commands();
   if (words.size() > 1 && words[0] == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");
   }
-  if (words == std::vector<std::string>{"bench", "--help"}) {
-    return print_text(environment, overview(bench_commands()));
+  if (words.size() == 2 && asks_for_help(words[1])) {
+    const auto members = members_of(words[0], commands);
+    if (!members.empty()) return print_text(environment, overview(members));
   }
-  if (words == std::vector<std::string>{"explain", "--help"}) {
-    return print_text(environment, overview(explain_commands()));
-  }
-  if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+  if (words.empty() || asks_for_help(words[0]) || words[0] == "help") {
     return print_text(environment, overview(commands));
   }
   if (words[0] == "--version") return print_text(environment, "bytelane " BYTELANE_VERSION "\n");
@@ -116,6 +99,17 @@ int status_of(ErrorKind kind) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  std::vector commands{survey_command(), stat_command(),  mem_command(),
+                       nvlink_command(), top_command(),   record_command(),
+                       report_command(), serve_command(), pressure_command()};
+  for (auto& command : bench_commands()) commands.push_back(std::move(command));
+  for (auto& command : explain_commands()) commands.push_back(std::move(command));
+  commands.insert(commands.end(),
+                  {list_command(), doctor_command(), selftest_command(), generate_command()});
+  return commands;
+}
 
 int run(std::vector<std::string> words, const Environment& environment) {
   try {

@@ -27,7 +27,7 @@ Command selftest_command() {
   return {.name = "selftest",
           .summary = "Check the counters against a known number of DRAM reads",
           .example = "bytelane selftest --cpu 0",
-          .option_sets = {{{"--cpu", "N", "The CPU to run on; default: the last allowed one"},
+          .option_sets = {{{"-C,--cpu", "N", "The CPU to run on; default: the last allowed one"},
                            {"--reads", "N", "How many reads; default: 163840"},
                            {"--stride", "SIZE", "Their distance, a multiple of 64; default: 64"}},
                           output_options()},

@@ -6,7 +6,7 @@
 namespace bytelane::cli {
 
 Option sysroot_option() {
-  return {"--sysroot", "DIR", "Read DIR/sys and DIR/proc in place of this machine's"};
+  return {"--sysroot", "DIR", "Read DIR/sys, DIR/proc and DIR/run/udev in place of this machine's"};
 }
 
 Machine machine_of(const Arguments& arguments, const Environment& environment) {
@@ -23,7 +23,8 @@ std::vector<EventGroup> event_groups_in(const std::vector<std::string>& lists) {
 }
 
 Option event_file_option() {
-  return {"--event-file", "FILE", "More event names: Intel's or Arm's JSON, as published", true};
+  return input_option("--event-file", "More event names: Intel's or Arm's JSON, as published",
+                      Repeats::option);
 }
 
 Resolver resolver_of(const Arguments& arguments, const Machine& machine) {
@@ -39,7 +40,7 @@ Resolver resolver_of(const Arguments& arguments, const Machine& machine) {
 }
 
 std::vector<Option> timing_options() {
-  return {{"--interval", "TIME", "Print every TIME: 0.5 (seconds) or 100ms"},
+  return {{"--interval", "TIME", "Sample every TIME: 0.5 (seconds) or 100ms"},
           {"-I,--interval-print", "MS", "The same in milliseconds, as in perf"},
           {"--duration", "TIME", "Stop counting after TIME; 0 = at Ctrl-C"}};
 }
@@ -73,25 +74,21 @@ Schedule schedule_of(const Arguments& arguments, const Schedule& defaults) {
 }
 
 Option threshold_option() {
-  return {"--threshold", "SHARE", "HIGH is above this share of the limit (0.8)"};
+  return {"--threshold", "SHARE", "HIGH is above this share of the limit; default: 0.8"};
 }
 
 std::vector<Option> verdict_options() {
   return {threshold_option(),
-          {"--fail-on", "SEVERITY", "Exit with 4 on a finding this bad: note, warning or error"}};
+          one_of({severity_names.begin(), severity_names.end()},
+                 {"--fail-on", "SEVERITY",
+                  "Exit with 4 on a finding this bad: note, warning or error"})};
 }
 
 Thresholds thresholds_of(const Arguments& arguments, const Thresholds& defaults) {
-  static_cast<void>(failing_severity_of(arguments));  // a slip in it should cost no time either
   const double high = arguments.share("--threshold").value_or(defaults.high);
   const double low = arguments.share("--low-threshold").value_or(std::min(defaults.low, high));
   if (low > high) throw bad_input("--low-threshold must not be above --threshold, {}", high);
   return {high, low};
-}
-
-std::optional<Severity> failing_severity_of(const Arguments& arguments) {
-  const auto position = arguments.choice("--fail-on", {"note", "warning", "error"});
-  return position ? std::optional(static_cast<Severity>(*position)) : std::nullopt;
 }
 
 }  // namespace bytelane::cli

@@ -28,6 +28,5 @@ namespace bytelane::cli {
 // That and --fail-on.
 [[nodiscard]] std::vector<Option> verdict_options();
 [[nodiscard]] Thresholds thresholds_of(const Arguments& arguments, const Thresholds& defaults = {});
-[[nodiscard]] std::optional<Severity> failing_severity_of(const Arguments& arguments);
 
 }  // namespace bytelane::cli

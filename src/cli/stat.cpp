@@ -36,6 +36,15 @@ std::pair<Scope, std::string> subject_of(const Arguments& arguments) {
   return {Scope::command, quoted_command(arguments.command)};
 }
 
+void note_unused_dram_options(Plan& plan, const Arguments& arguments) {
+  for (const Option& option : dram_options()) {
+    if (!arguments.has(option.key())) continue;
+    plan.findings.push_back({"option_ignored", Severity::note, option.key(),
+                             "with -e, stat counts only those events, and has no DRAM rows",
+                             "leave out -e, or use mem or record"});
+  }
+}
+
 int run_stat(const Arguments& arguments, const Environment& environment) {
   check_combinations(arguments);
   const auto groups = event_groups_in(arguments.all("--event"));
@@ -47,7 +56,7 @@ int run_stat(const Arguments& arguments, const Environment& environment) {
       .processes = arguments.number_list("--pid"),
       .runs = arguments.integer("--repeat", 1).value_or(1),
       .with_dram_baseline = true,
-      .runs_command_unmeasured = true};
+      .if_nothing_counts = IfNothingCounts::run_command};
   if (machine.is_live()) {
     for (const int process : measurement.processes) {
       if (!is_running(machine, process)) throw bad_input("there is no process {}", process);
@@ -63,6 +72,8 @@ int run_stat(const Arguments& arguments, const Environment& environment) {
   if (groups.empty()) {
     plan_dram(measurement.plan, machine, arguments,
               {.sources = {DramSource::controllers, DramSource::resctrl}}, false);
+  } else {
+    note_unused_dram_options(measurement.plan, arguments);
   }
   return measure(measurement, machine, arguments, environment);
 }
@@ -73,19 +84,19 @@ Command stat_command() {
   return {.name = "stat",
           .summary = "Count events for a command, a process, a cgroup or whole CPUs",
           .example = "bytelane stat -e task-clock,page-faults -- sort /etc/passwd",
-          .option_sets = {{{"-e,--event", "EVENTS",
-                            "As perf spells them; default: every level from time to DRAM", true},
-                           {"-a,--all-cpus", "", "Count the whole machine"},
-                           {"-C,--cpu", "CPUS", "Count these CPUs: 0-3,8"},
-                           {"-p,--pid", "PIDS", "Count running processes, with all their threads"},
-                           {"-G,--cgroup", "CGROUP", "Count a cgroup"},
-                           {"-r,--repeat", "N",
-                            "Run the command N times; show the mean and the spread"},
-                           event_file_option()},
-                          dram_options(),
-                          sampling_options(),
-                          verdict_options(),
-                          output_options()},
+          .option_sets =
+              {{{"-e,--event", "EVENTS",
+                 "As perf spells them; default: every level from time to DRAM", Repeats::option},
+                {"-a,--all-cpus", "", "Count the whole machine"},
+                {"-C,--cpu", "CPUS", "Count these CPUs: 0-3,8"},
+                {"-p,--pid", "PIDS", "Count running processes, with all their threads"},
+                {"-G,--cgroup", "CGROUP", "Count a cgroup"},
+                {"-r,--repeat", "N", "Run the command N times; show the mean and the spread"},
+                event_file_option()},
+               dram_options(),
+               sampling_options(),
+               verdict_options(),
+               output_options()},
           .takes_command = true,
           .run = run_stat};
 }

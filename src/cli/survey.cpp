@@ -2,7 +2,6 @@
 #include "bench/selftest.hpp"
 #include "cli/bench_run.hpp"
 #include "diagnose/doctor.hpp"
-#include "diagnose/machine_memory.hpp"
 #include "views/html.hpp"
 #include "views/reports.hpp"
 
@@ -16,7 +15,7 @@ int run_survey(const Arguments& arguments, const Environment& environment) {
   const Machine& machine = run.bench().machine();
   Survey survey;
   survey.doctor = diagnose(kernel, machine, environment.nvml_library);
-  survey.doctor.memory = read_memory_layout(machine);
+
   survey.selftest = run_selftest(kernel, machine, {});
   survey.limits = measure_limits(run.bench());
   if (page) page->finish(survey_page(survey));
@@ -31,7 +30,7 @@ Command survey_command() {
   return {.name = "survey",
           .summary = "Start here: this machine's limits and counters, on one screen",
           .example = "bytelane survey",
-          .option_sets = {{{"--html", "FILE", "Also write one page with the curves"}},
+          .option_sets = {{output_option("--html", "Also write one page with the curves")},
                           output_options()},
           .run = run_survey};
 }

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "cli/report.hpp"
+#include "cli/saved_runs.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/top_view.hpp"
 #include "cli/whole_machine.hpp"
@@ -79,13 +79,14 @@ int run_top(const Arguments& arguments, const Environment& environment) {
 }  // namespace
 
 Command top_command() {
-  return {.name = "top",
-          .summary = "Watch cores, DRAM channels and NVLinks on one screen",
-          .example = "bytelane top --replay examples/emulated.bytelane",
-          .option_sets = {{{"--replay", "FILE", "Play whatever report reads"}, threshold_option()},
-                          timing_options(),
-                          whole_machine_options()},
-          .run = run_top};
+  return {
+      .name = "top",
+      .summary = "Watch cores, DRAM channels and NVLinks on one screen",
+      .example = "bytelane top --replay examples/emulated.bytelane",
+      .option_sets = {{input_option("--replay", "Play whatever report reads"), threshold_option()},
+                      timing_options(),
+                      whole_machine_options()},
+      .run = run_top};
 }
 
 }  // namespace bytelane::cli

@@ -35,8 +35,9 @@ Measurement plan_whole_machine(const Arguments& arguments, const Machine& machin
 }  // namespace
 
 std::vector<Option> whole_machine_options() {
-  std::vector<Option> options{{"-e,--event", "EVENTS", "The cores' events, as in stat", true},
-                              event_file_option()};
+  std::vector<Option> options{
+      {"-e,--event", "EVENTS", "The cores' events, as in stat", Repeats::option},
+      event_file_option()};
   for (const auto& more : {dram_options(), gpu_options()})
     options.insert(options.end(), more.begin(), more.end());
   return options;

@@ -20,13 +20,6 @@ CounterSet::CounterSet(Kernel& kernel, const Machine& machine, Plan plan,
   }
 }
 
-std::optional<Reason> CounterSet::first_refusal() const {
-  for (const auto& counter : plan_.counters) {
-    if (counter.refused) return counter.refused;
-  }
-  return first_unavailable_row(plan_);
-}
-
 bool CounterSet::counts_anything() const {
   return !groups_.empty() || !files_.empty() || (gpus_ != nullptr && gpus_->measures_anything());
 }
@@ -39,10 +32,7 @@ void CounterSet::watch(GpuSet& gpus) {
 void CounterSet::start() {
   if (std::exchange(is_started_, true)) return;
   for (const auto& group : groups_) {
-    if (group.starts_at_exec || kernel_->perf_enable(group.descriptors.front().number())) continue;
-    for (const std::size_t index : group.counters) {
-      plan_.counters[index].refused = {"the kernel would not start the counter"};
-    }
+    if (!group.starts_at_exec) start_group(*kernel_, group, plan_);
   }
 }
 

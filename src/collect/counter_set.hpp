@@ -18,8 +18,9 @@ class CounterSet {
   // The plan as it was opened: with refusals, and what had to be given up.
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] bool counts_anything() const;
-  // Why the first counter or row that is missing is missing.
-  [[nodiscard]] std::optional<Reason> first_refusal() const;
+  [[nodiscard]] std::optional<Reason> first_refusal() const {
+    return bytelane::first_refusal(plan_);
+  }
   // Adds the GPUs to the plan and to every snapshot. They must outlive the set.
   void watch(GpuSet& gpus);
   void start();

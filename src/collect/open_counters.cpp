@@ -219,4 +219,12 @@ std::vector<OpenGroup> open_counters(Kernel& kernel, const Machine& machine, Pla
   return Opener(kernel, machine, plan, attachment).open_all();
 }
 
+bool start_group(Kernel& kernel, const OpenGroup& group, Plan& plan) {
+  if (kernel.perf_enable(group.descriptors.front().number())) return true;
+  for (const std::size_t index : group.counters) {
+    plan.counters[index].refused = {"the kernel would not start the counter"};
+  }
+  return false;
+}
+
 }  // namespace bytelane

@@ -30,4 +30,7 @@ struct OpenGroup {
 [[nodiscard]] std::vector<OpenGroup> open_counters(Kernel& kernel, const Machine& machine,
                                                    Plan& plan, const Attachment& attachment);
 
+// False if the kernel would not; the plan then says so.
+bool start_group(Kernel& kernel, const OpenGroup& group, Plan& plan);
+
 }  // namespace bytelane

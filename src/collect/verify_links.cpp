@@ -33,7 +33,7 @@ LinkVerification verify_links(Kernel& kernel, CounterSet& counters, const Schedu
     GpuPlan by_link = gpus[at];
     by_link.totals_only = false;
     const GpuWindow theirs =
-        gpu_window(by_link, LinkClock::bytes_only, sample_from(first.theirs, by_link, {}),
+        gpu_window(by_link, TimeBase::amounts_only, sample_from(first.theirs, by_link, {}),
                    sample_from(second.theirs, by_link, std::chrono::seconds(1)), 1);
     for (const LinkCheck& check :
          check_links(gpus[at], {first.ours.gpus[at], run.gpus[at], second.ours.gpus[at]}, theirs)) {

@@ -5,6 +5,7 @@
 
 #include "analysis/reading.hpp"
 #include "collect/counter_set.hpp"
+#include "diagnose/machine_memory.hpp"
 #include "diagnose/nvlink_report.hpp"
 #include "events/arm_cores.hpp"
 #include "events/dram_plan.hpp"
@@ -160,7 +161,6 @@ class Doctor {
     }
   }
 
-  // Some hypervisors offer a PMU that opens and then stands still.
   [[nodiscard]] std::optional<Reason> why_cycles_do_not_count() const {
     CounterSet counters = open(own_plan("cycles"));
     if (!counters.counts_anything()) return counters.first_refusal();
@@ -172,8 +172,7 @@ class Doctor {
     const Reading cycles = sum_counters(plan, window_between(plan, before, counters.snapshot()),
                                         plan.events.front().counters);
     if (cycles.value > 0) return std::nullopt;
-    return cycles.missing.value_or(Reason{"the cycle counter opens but stays at zero",
-                                          "the hypervisor or the firmware keeps the PMU off"});
+    return cycles.missing.value_or(cycles_stand_still());
   }
 
   [[nodiscard]] bool register_is_offered() const {
@@ -243,7 +242,8 @@ DoctorReport diagnose(Kernel& kernel, const Machine& machine, const std::string&
           .under_hypervisor = machine.cpu().under_hypervisor,
           .probed = machine.is_live(),
           .assumed_ordinary_user = !doctor.access().known_user,
-          .sources = {core, memory, user_reads, software, nvlink}};
+          .sources = {core, memory, user_reads, software, nvlink},
+          .memory = read_memory_layout(machine)};
 }
 
 }  // namespace bytelane

@@ -48,7 +48,9 @@ std::vector<Entry> kernel_entries(const Machine& machine) {
     for (const auto& alias : alias_names(machine, pmu)) {
       entries.push_back(
           {"pmu",
-           {.label = fmt::format("{}/{}/", pmu, alias), .pmu = pmu, .terms = {{alias}}},
+           {.label = fmt::format("{}/{}/", contains(pmu, " ") ? plain_pmu_name(pmu) : pmu, alias),
+            .pmu = pmu,
+            .terms = {{alias}}},
            pmu,
            describe_alias(machine, pmu, alias)});
     }

@@ -6,6 +6,7 @@
 
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "system/machine.hpp"
 
 namespace bytelane {
 namespace {
@@ -72,11 +73,7 @@ const ArmCore* arm_core_with_id(std::uint64_t id) {
 
 const ArmCore* arm_core_of_pmu(std::string_view pmu) {
   if (!is_arm_core_pmu(pmu)) return nullptr;
-  // Early kernels write "ARMv7 Cortex-A7" or "ARMv7_Cortex_A7".
-  std::string name = lower_case(pmu);
-  std::ranges::replace_if(
-      name, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
-  return entry_with(arm_file().cores, name, &ArmCore::pmu);
+  return entry_with(arm_file().cores, plain_pmu_name(pmu), &ArmCore::pmu);
 }
 
 const ArmEvent* common_arm_event(std::string_view name) {

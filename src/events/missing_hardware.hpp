@@ -10,4 +10,10 @@ namespace bytelane {
 
 [[nodiscard]] std::vector<Reason> why_no_core_pmu(const Machine& machine);
 
+// Some hypervisors offer a PMU that opens and then stands still.
+[[nodiscard]] inline Reason cycles_stand_still() {
+  return {"the cycle counter opens but stays at zero",
+          "the hypervisor or the firmware keeps the PMU off"};
+}
+
 }  // namespace bytelane

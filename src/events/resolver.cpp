@@ -329,6 +329,8 @@ Error Resolver::unknown_event(const std::string& name) const {
     known.push_back(std::move(definition.name));
   }
   std::string fix = suggestion(name, known);
+  if (lower_case(name).starts_with("l2-"))
+    fix = "perf means the last-level cache by L2: write LLC, or see 'bytelane list l2'";
   if (fix.empty()) fix = "'bytelane list' shows the known names, and --event-file adds a vendor's";
   return {ErrorKind::bad_input, fmt::format("unknown event '{}'", name), fix};
 }

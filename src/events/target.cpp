@@ -13,6 +13,17 @@ const std::vector<int>& cpus_of(const Machine& machine, const Target& target) {
   return target.cpus.empty() ? machine.online_cpus() : target.cpus;
 }
 
+// One for each of the PMU's instances on the target's sockets.
+std::vector<int> uncore_cpus(const Machine& machine, const Pmu& pmu, const Target& target) {
+  // The kernel would redirect any other CPU to one of these, and the socket would count twice.
+  auto cpus = pmu.cpus;
+  if (target.scope == Scope::command || target.cpus.empty()) return cpus;
+  std::set<int> sockets;
+  for (const int cpu : target.cpus) sockets.insert(machine.socket_of(cpu));
+  std::erase_if(cpus, [&](int cpu) { return !sockets.contains(machine.socket_of(cpu)); });
+  return cpus;
+}
+
 // -1 follows the threads.
 std::vector<int> cpus_to_open(const Machine& machine, const Pmu& pmu, const Target& target) {
   if (pmu.kind == PmuKind::uncore) return uncore_cpus(machine, pmu, target);
@@ -97,16 +108,6 @@ void add_event(Plan& plan, const Machine& machine, const Target& target, const R
 }
 
 }  // namespace
-
-std::vector<int> uncore_cpus(const Machine& machine, const Pmu& pmu, const Target& target) {
-  // The kernel would redirect any other CPU to one of these, and the socket would count twice.
-  auto cpus = pmu.cpus;
-  if (target.scope == Scope::command || target.cpus.empty()) return cpus;
-  std::set<int> sockets;
-  for (const int cpu : target.cpus) sockets.insert(machine.socket_of(cpu));
-  std::erase_if(cpus, [&](int cpu) { return !sockets.contains(machine.socket_of(cpu)); });
-  return cpus;
-}
 
 void add_event_group(Plan& plan, const Machine& machine, const Target& target,
                      const std::vector<ResolvedEvent>& events, const std::string& level) {

@@ -15,10 +15,6 @@ struct Target {
   std::vector<int> cpus;
 };
 
-// The CPUs to open an uncore PMU on: one for each of its instances on the target's sockets.
-[[nodiscard]] std::vector<int> uncore_cpus(const Machine& machine, const Pmu& pmu,
-                                           const Target& target);
-
 // Adds a row and its counters for each event. Those on one PMU and CPU are scheduled together.
 void add_event_group(Plan& plan, const Machine& machine, const Target& target,
                      const std::vector<ResolvedEvent>& events, const std::string& level = {});

@@ -147,7 +147,7 @@ NvlinkImport::NvlinkImport(const std::vector<NamedText>& files, const ImportRequ
                                       "if it ran with -d, give that time as --interval"));
     return;
   }
-  plan.nvlink.clock = has_totals ? LinkClock::bytes_only : LinkClock::rates_only;
+  plan.time_base = has_totals ? TimeBase::amounts_only : TimeBase::rates_only;
   plan.findings.push_back(
       time_note("interval_unknown",
                 has_totals ? "there are bytes but no rates" : "there are rates but no bytes",

@@ -68,8 +68,8 @@ class PerfImport : public SavedRun {
     if (!output.elapsed_seconds && length) output.elapsed_seconds = to_seconds(*length);
     const bool has_length = output.elapsed_seconds > 0 && output.elapsed_seconds < 1e9;
     length_seconds_ = has_length ? output.elapsed_seconds.value_or(1) : 1;
-    plan.is_timed = has_length || counts_.front().time_seconds;
-    if (!plan.is_timed) {
+    if (!has_length && !counts_.front().time_seconds) {
+      plan.time_base = TimeBase::amounts_only;
       note("interval_unknown", "it does not say how long the run was, so there are no rates",
            "give that time as --interval, or add duration_time to perf's events");
     }

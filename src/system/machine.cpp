@@ -37,6 +37,13 @@ std::string_view pmu_family(std::string_view pmu_name) {
   return numbered ? pmu_name.substr(0, underscore) : pmu_name;
 }
 
+std::string plain_pmu_name(std::string_view pmu_name) {
+  std::string name = lower_case(pmu_name);
+  std::ranges::replace_if(
+      name, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
+  return name;
+}
+
 Machine::Machine(const Kernel& kernel, std::string sysroot)
     : kernel_(&kernel), sysroot_(std::move(sysroot)) {
   if (!is_live() && !has_directory("/sys") && !has_directory("/proc")) {
@@ -135,7 +142,7 @@ std::vector<Pmu> Machine::core_pmus() const {
 std::vector<Pmu> Machine::pmus_called(std::string_view name) const {
   std::vector<Pmu> boxes;
   for (const auto& candidate : pmu_names()) {
-    if (equal_ignoring_case(candidate, name)) return {pmu(candidate)};
+    if (plain_pmu_name(candidate) == plain_pmu_name(name)) return {pmu(candidate)};
     if (equal_ignoring_case(pmu_family(candidate), name)) boxes.push_back(pmu(candidate));
   }
   return boxes;

@@ -31,6 +31,9 @@ struct Pmu {
 // "uncore_imc" for "uncore_imc_3": the name that stands for all boxes of a kind.
 [[nodiscard]] std::string_view pmu_family(std::string_view pmu_name);
 
+// Early Arm kernels write "ARMv7 Cortex-A7", which no event list can hold, for "armv7_cortex_a7".
+[[nodiscard]] std::string plain_pmu_name(std::string_view pmu_name);
+
 // A machine as /sys and /proc describe it. Files are read when first needed, since a large server
 // has hundreds of PMUs and most commands need one.
 class Machine {

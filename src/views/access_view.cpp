@@ -49,7 +49,8 @@ std::string render(const Style& style, const StrideResult& result) {
     }
     return for_programs(style, json,
                         "pattern stride_bytes nanoseconds spread disturbed bytes_per_second "
-                        "bus_bytes_per_second counted_bytes_per_second");
+                        "bus_bytes_per_second counted_bytes_per_second",
+                        "results");
   }
   if (result.points.empty()) return findings_text(style, result.findings);
   double slowest = 0;
@@ -93,7 +94,8 @@ std::string render(const Style& style, const AlignResult& result) {
       json["results"].push_back(std::move(row));
     }
     return for_programs(style, json,
-                        "placement access offset_bytes nanoseconds spread disturbed slowdown");
+                        "placement access offset_bytes nanoseconds spread disturbed slowdown",
+                        "results");
   }
   Table table("lrrrrrrrrr");
   table.add_heading(

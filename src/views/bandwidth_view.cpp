@@ -68,7 +68,7 @@ std::string node_matrix(const Style& style, const std::vector<NodeCell>& cells) 
 std::string render(const Style& style, const BandwidthResult& result) {
   if (style.format != Format::table) {
     const Json json = bandwidth_document(result);
-    return for_programs(style, json, bandwidth_columns) +
+    return for_programs(style, json, bandwidth_columns, "results") +
            (style.format == Format::csv ? csv_rows(bandwidth_columns, json["nodes"]) : "");
   }
   if (result.rows.empty()) return findings_text(style, result.findings);

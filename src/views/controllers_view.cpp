@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "views/memory_view.hpp"
+#include "views/json.hpp"
+#include "views/reports.hpp"
 #include "views/table.hpp"
 
 namespace bytelane {
@@ -33,9 +34,9 @@ std::string render(const Style& style, const std::vector<ControllerTable>& table
     text.add({{table.name}, {table.pmu}, {what_it_shows(table)}, {table.checked}});
     if (!table.unverified.empty()) text.add_line({"    " + table.unverified, Tone::faint});
   }
-  if (style.format == Format::json) return json_line(json);
-  if (style.format == Format::table) return text.render(style);
-  return csv_heading(controller_columns) + csv_rows(controller_columns, json["controllers"]);
+  return style.format == Format::table
+             ? text.render(style)
+             : for_programs(style, json, controller_columns, "controllers");
 }
 
 }  // namespace bytelane

@@ -1,10 +1,9 @@
-#include "views/cycles_view.hpp"
-
 #include <algorithm>
 
 #include "base/units.hpp"
 #include "views/findings_view.hpp"
 #include "views/json.hpp"
+#include "views/reports.hpp"
 #include "views/table.hpp"
 
 namespace bytelane {
@@ -38,11 +37,8 @@ Json cycles_document(const CycleTiming& timing) {
 }  // namespace
 
 std::string render(const Style& style, const CycleTiming& timing) {
-  if (style.format == Format::json) return json_line(cycles_document(timing));
-  if (style.format == Format::csv) {
-    return csv_heading(cycle_columns) +
-           csv_rows(cycle_columns, Json::array({cycles_document(timing)}));
-  }
+  if (style.format != Format::table)
+    return for_programs(style, cycles_document(timing), cycle_columns);
   std::string unit = name_of(timing.unit);
   std::ranges::replace(unit, '_', ' ');
   std::string took = fmt::format("not measured: {}", below_resolution);

@@ -3,7 +3,7 @@
 
 #include <functional>
 #include "base/units.hpp"
-#include "views/figures.hpp"
+#include "views/cells.hpp"
 #include "views/frame_view.hpp"
 #include "views/table.hpp"
 
@@ -126,8 +126,7 @@ Cell remark(const Style& style, const DramRow& row, bool is_leaf, double full) {
           row.status == Status::high ? Tone::doubtful : Tone::good};
 }
 
-}  // namespace
-
+// Indented by its depth.
 std::string dram_label(const DramPlace& place) {
   if (place.group)
     return "  " + (*place.group == unattributed_group ? *place.group : describe(place));
@@ -136,6 +135,8 @@ std::string dram_label(const DramPlace& place) {
   if (place.channel) return "  " + *place.channel;
   return place.socket ? fmt::format("socket {}", *place.socket) : "all sockets";
 }
+
+}  // namespace
 
 std::string dram_table(const Style& style, const Frame& frame, const FrameLayout& layout) {
   const auto rows = visible_rows(frame, layout.sockets_only);

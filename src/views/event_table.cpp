@@ -41,8 +41,8 @@ std::string remarks(const EventRow& row, Scope usual_scope) {
                                   reading.method == Method::scaled ? "scaled from" : "counted",
                                   format_percent(*reading.running_fraction, 1)));
   }
-  if (row.mode != Mode::all) {
-    remarks.emplace_back(row.mode == Mode::user ? "user space only" : "kernel only");
+  if (row.mode != CountMode::all) {
+    remarks.emplace_back(row.mode == CountMode::user ? "user space only" : "kernel only");
   }
   if (row.scope == Scope::socket) remarks.emplace_back("whole socket");
   if (row.scope == Scope::machine && usual_scope != Scope::machine) {

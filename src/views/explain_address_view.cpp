@@ -93,8 +93,8 @@ std::string burst_table(const Style& style, const AddressExplanation& explanatio
 
 std::string render(const Style& style, const AddressExplanation& explanation) {
   if (style.format != Format::table) {
-    return model_for_programs(style, address_document(explanation),
-                              "address channel rank group bank row column method device mapping");
+    return for_programs(style, address_document(explanation),
+                        "address channel rank group bank row column method device mapping");
   }
   const model::DramDevice& device = explanation.memory.device();
   std::string burst = fmt::format(

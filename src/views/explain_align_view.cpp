@@ -70,8 +70,8 @@ std::string bus_words_picture(const Style& style, const model::Alignment& alignm
 
 std::string render(const Style& style, const model::Alignment& alignment) {
   if (style.format != Format::table) {
-    return model_for_programs(style, alignment_document(alignment),
-                              "address size_bytes bus_accesses bursts cache_lines pages method");
+    return for_programs(style, alignment_document(alignment),
+                        "address size_bytes bus_accesses bursts cache_lines pages method");
   }
   Table table("lrrr", 2);
   table.add_heading({"", "of", "touched", "if aligned"});

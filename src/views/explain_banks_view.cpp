@@ -126,7 +126,7 @@ std::string render(const Style& style, const BankExplanation& explanation) {
     if (style.format == Format::csv) {
       for (const auto& fix : explanation.fixes) json[name_of(fix.kind)] = fix.expression;
     }
-    return model_for_programs(
+    return for_programs(
         style, json,
         "wavefronts ideal_wavefronts conflicts width_bytes store method padding swizzle");
   }

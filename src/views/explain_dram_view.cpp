@@ -168,10 +168,10 @@ std::string remedies_table(const Style& style, const DramExplanation& explanatio
 
 std::string render(const Style& style, const DramExplanation& explanation) {
   if (style.format != Format::table) {
-    return model_for_programs(style, dram_model_document(explanation),
-                              "utilization row_hit_rate bytes_per_second limited_by "
-                              "limit_bytes_per_second method device mapping channels ranks queue "
-                              "refresh pattern trace_format requests writes clocks");
+    return for_programs(style, dram_model_document(explanation),
+                        "utilization row_hit_rate bytes_per_second limited_by "
+                        "limit_bytes_per_second method device mapping channels ranks queue "
+                        "refresh pattern trace_format requests writes clocks");
   }
   const DramResult& result = explanation.result;
   std::string source = explanation.pattern ? name_of(*explanation.pattern) : "";

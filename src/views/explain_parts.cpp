@@ -14,11 +14,6 @@ Json model_document(std::string_view type) {
   return json;
 }
 
-std::string model_for_programs(const Style& style, const Json& document, std::string_view columns) {
-  if (style.format == Format::json) return json_line(document);
-  return csv_heading(columns) + csv_rows(columns, Json::array({document}));
-}
-
 std::string model_title(const Style& style, const std::string& text) {
   return paint(style, Tone::heading, text) + " (modelled, not measured)\n";
 }

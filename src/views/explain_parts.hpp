@@ -12,9 +12,6 @@
 namespace bytelane {
 
 [[nodiscard]] Json model_document(std::string_view type);
-// JSON, or else the document as one row of CSV.
-[[nodiscard]] std::string model_for_programs(const Style& style, const Json& document,
-                                             std::string_view columns);
 [[nodiscard]] std::string model_title(const Style& style, const std::string& text);
 [[nodiscard]] std::string hex_address(std::uint64_t address);
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/plan.hpp"
+#include "analysis/finding.hpp"
 #include "views/style.hpp"
 
 namespace bytelane {

@@ -48,7 +48,7 @@ Json event_json(const EventRow& event, int runs) {
   Json row{{"name", event.name},
            {"value", value_in(event.unit, event.reading.value)},
            {"unit", event.unit},
-           {"mode", name_in(std::array{"all", "user", "kernel"}, event.mode)}};
+           {"mode", name_of(event.mode)}};
   add_provenance(row, event.reading, event.scope);
   if (!event.level.empty()) row["level"] = event.level;
   if (runs > 1) row["spread"] = or_null(event.spread);

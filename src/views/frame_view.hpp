@@ -35,8 +35,6 @@ class FrameView {
                                       const FrameLayout& layout, bool with_heading);
 [[nodiscard]] std::string link_table(const Style& style, const Frame& frame,
                                      const FrameLayout& layout);
-// Indented by its depth: "  uncore_imc_0".
-[[nodiscard]] std::string dram_label(const DramPlace& place);
 // One sentence on a summary; empty where no limit is known.
 [[nodiscard]] std::string dram_verdict(const Frame& frame);
 [[nodiscard]] std::string dram_table(const Style& style, const Frame& frame,

@@ -51,11 +51,10 @@ const char* name_of(Scope scope) {
 }
 
 Json findings_json(const std::vector<Finding>& findings) {
-  static constexpr std::array severities{"note", "warning", "error"};
   Json rows = Json::array();
   for (const auto& finding : findings) {
     rows.push_back({{"code", finding.code},
-                    {"severity", severities.at(static_cast<std::size_t>(finding.severity))},
+                    {"severity", name_of(finding.severity)},
                     {"where", finding.where},
                     {"evidence", finding.evidence},
                     {"advice", finding.advice}});
@@ -100,6 +99,13 @@ std::string csv_rows(std::string_view columns, const Json& rows, const Json& sha
     text.back() = '\n';
   }
   return text;
+}
+
+std::string for_programs(const Style& style, const Json& document, std::string_view columns,
+                         const char* rows) {
+  if (style.format == Format::json) return json_line(document);
+  return csv_heading(columns) +
+         csv_rows(columns, rows == nullptr ? Json::array({document}) : document.at(rows));
 }
 
 }  // namespace bytelane

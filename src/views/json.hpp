@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "analysis/plan.hpp"
+#include "views/style.hpp"
 
 // What the JSON and CSV forms of all results share.
 namespace bytelane {
@@ -33,5 +34,10 @@ void add_code(Json& row, const std::optional<EventCode>& code);
 [[nodiscard]] std::string csv_heading(std::string_view columns);
 [[nodiscard]] std::string csv_rows(std::string_view columns, const Json& rows,
                                    const Json& shared_fields = Json::object());
+
+// The document as JSON, or else as CSV: a line for each of its `rows`, or for itself if none are
+// named.
+[[nodiscard]] std::string for_programs(const Style& style, const Json& document,
+                                       std::string_view columns, const char* rows = nullptr);
 
 }  // namespace bytelane

@@ -45,7 +45,7 @@ std::string level_mark(const LatencyResult& result, const std::string& name) {
 std::string render(const Style& style, const LatencyResult& result) {
   if (style.format != Format::table) {
     return for_programs(style, latency_document(result),
-                        "size_bytes level nanoseconds spread disturbed");
+                        "size_bytes level nanoseconds spread disturbed", "results");
   }
   if (result.points.empty()) return findings_text(style, result.findings);
   const auto latency_of = [](const LatencyPoint& point) { return point.nanoseconds.median; };
@@ -88,7 +88,8 @@ std::string render(const Style& style, const LoadedResult& result) {
     }
     return for_programs(style, json,
                         "load bytes_per_second bandwidth_spread counted_bytes_per_second "
-                        "nanoseconds spread disturbed");
+                        "nanoseconds spread disturbed",
+                        "results");
   }
   if (result.points.empty()) return findings_text(style, result.findings);
   double slowest = 0;

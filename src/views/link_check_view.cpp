@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/units.hpp"
-#include "views/figures.hpp"
+#include "views/cells.hpp"
 #include "views/json.hpp"
 #include "views/reports.hpp"
 
@@ -75,8 +75,7 @@ std::string render(const Style& style, const LinkVerification& verification) {
          {"ratio", or_null(ratio_to_reference(check))},
          {"verdict", verdict_name(check.verdict)}});
   }
-  if (style.format == Format::json) return json_line(json);
-  return csv_heading(link_check_columns) + csv_rows(link_check_columns, json["checks"]);
+  return for_programs(style, json, link_check_columns, "checks");
 }
 
 }  // namespace bytelane

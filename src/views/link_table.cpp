@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/units.hpp"
-#include "views/figures.hpp"
+#include "views/cells.hpp"
 #include "views/frame_view.hpp"
 #include "views/table.hpp"
 

@@ -61,13 +61,10 @@ std::vector<Cell> line_of(std::span<const ListedEvent> boxes) {
 }  // namespace
 
 std::string render(const Style& style, const std::vector<ListedEvent>& events) {
-  if (style.format == Format::csv) {
-    return csv_heading(list_columns) + csv_rows(list_columns, events_json(events));
-  }
-  if (style.format == Format::json) {
+  if (style.format != Format::table) {
     Json json = document("list");
     json["events"] = events_json(events);
-    return json_line(json);
+    return for_programs(style, json, list_columns, "events");
   }
   if (events.empty()) return "No event matches.\n";
   Table table("lllll");

@@ -46,11 +46,10 @@ std::vector<Cell> estimate_cells(const char* label, const RatioEstimate& estimat
 }  // namespace
 
 std::string render(const Style& style, const PressureResult& result) {
-  if (style.format == Format::json) return json_line(pressure_document(result));
-  if (style.format == Format::csv) {
-    constexpr std::string_view columns =
-        "slowdown low high verdict victim.slowdown victim.low victim.high runs reason";
-    return csv_heading(columns) + csv_rows(columns, Json::array({pressure_document(result)}));
+  if (style.format != Format::table) {
+    return for_programs(
+        style, pressure_document(result),
+        "slowdown low high verdict victim.slowdown victim.low victim.high runs reason");
   }
   std::string text =
       "\n" + paragraph(style,

@@ -79,10 +79,9 @@ std::string role_of(const RefreshPeak& peak) {
 }  // namespace
 
 std::string render(const Style& style, const RefreshResult& result) {
-  if (style.format == Format::json) return json_line(refresh_document(result));
-  if (style.format == Format::csv) {
-    constexpr std::string_view columns = "period_seconds spread disturbed confidence unavailable";
-    return csv_heading(columns) + csv_rows(columns, Json::array({refresh_document(result)}));
+  if (style.format != Format::table) {
+    return for_programs(style, refresh_document(result),
+                        "period_seconds spread disturbed confidence unavailable");
   }
   std::string text = title(
       style, "Stalls of a loop that loads one flushed line, over the noise at their frequency");

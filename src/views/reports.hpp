@@ -6,11 +6,13 @@
 #include "analysis/link_check.hpp"
 #include "analysis/link_topology.hpp"
 #include "analysis/plan.hpp"
+#include "bench/cycle_timing.hpp"
 #include "bench/pressure_result.hpp"
 #include "bench/results.hpp"
 #include "bench/selftest_result.hpp"
 #include "diagnose/doctor_report.hpp"
 #include "diagnose/listed_event.hpp"
+#include "events/controller_table.hpp"
 #include "views/table.hpp"
 
 // Results that are printed once, in the style's format.
@@ -18,6 +20,7 @@ namespace bytelane {
 
 [[nodiscard]] std::string render(const Style& style, const Plan& plan);
 [[nodiscard]] std::string render(const Style& style, const std::vector<ListedEvent>& events);
+[[nodiscard]] std::string render(const Style& style, const std::vector<ControllerTable>& tables);
 [[nodiscard]] std::string render(const Style& style, const DoctorReport& report);
 [[nodiscard]] std::string render(const Style& style, const SelftestResult& result);
 [[nodiscard]] std::string render(const Style& style, const LinkTopology& topology);
@@ -28,6 +31,7 @@ namespace bytelane {
 [[nodiscard]] std::string render(const Style& style, const StrideResult& result);
 [[nodiscard]] std::string render(const Style& style, const AlignResult& result);
 [[nodiscard]] std::string render(const Style& style, const RefreshResult& result);
+[[nodiscard]] std::string render(const Style& style, const CycleTiming& timing);
 [[nodiscard]] std::string render(const Style& style, const PressureResult& result);
 
 struct Survey {

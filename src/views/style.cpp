@@ -16,6 +16,10 @@ std::string paint(const Style& style, Tone tone, std::string_view text) {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), text);
 }
 
+std::string title(const Style& style, const std::string& text) {
+  return paint(style, Tone::heading, text) + "\n\n";
+}
+
 std::string paragraph(const Style& style, std::string_view lead, std::string_view text) {
   const std::size_t indent = display_width(lead);
   std::string lines(lead);

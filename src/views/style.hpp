@@ -18,6 +18,8 @@ struct Style {
 };
 
 [[nodiscard]] std::string paint(const Style& style, Tone tone, std::string_view text);
+// With a blank line under it.
+[[nodiscard]] std::string title(const Style& style, const std::string& text);
 // A paragraph whose first line starts with `lead`, and whose others are indented to match.
 [[nodiscard]] std::string paragraph(const Style& style, std::string_view lead,
                                     std::string_view text);

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "views/figures.hpp"
+#include "views/cells.hpp"
 
 namespace bytelane {
 namespace {
@@ -117,8 +117,8 @@ std::vector<Cell> TopScreen::lines(const Style& style, bool in_detail) const {
       break;
     }
     const bool is_error = finding.severity == Severity::error;
-    lines.push_back({printable(fmt::format("{}: {}: {}", is_error ? "error" : "warning",
-                                           finding.where, finding.evidence)),
+    lines.push_back({printable(fmt::format("{}: {}: {}", name_of(finding.severity), finding.where,
+                                           finding.evidence)),
                      is_error ? Tone::bad : Tone::doubtful});
   }
 

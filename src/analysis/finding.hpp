@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace bytelane {
+
+enum class Severity : std::uint8_t { note, warning, error };
+
+inline constexpr std::array severity_names{"note", "warning", "error"};
+
+[[nodiscard]] inline const char* name_of(Severity severity) {
+  return severity_names.at(static_cast<std::size_t>(severity));
+}
+
+struct Finding {
+  std::string code;
+  Severity severity = Severity::note;
+  std::string where;
+  std::string evidence;
+  std::string advice;
+  std::optional<double> start_seconds;  // of an episode
+  std::optional<double> duration_seconds;
+  bool operator==(const Finding&) const = default;
+};
+
+}  // namespace bytelane

@@ -1,0 +1,68 @@
+#include "cli/saved_runs.hpp"
+
+#include "cli/frame_printer.hpp"
+#include "cli/nvlink_options.hpp"
+#include "cli/shared_options.hpp"
+#include "diagnose/machine_memory.hpp"
+#include "store/saved_files.hpp"
+#include "views/html.hpp"
+#include "views/perfetto.hpp"
+
+namespace bytelane::cli {
+namespace {
+
+Span span_of(const Arguments& arguments) {
+  const auto end = arguments.duration("--end");
+  const Span span{to_seconds(arguments.duration("--start").value_or(Nanoseconds{})),
+                  end ? to_seconds(*end) : std::numeric_limits<double>::infinity()};
+  if (span.end_seconds <= span.start_seconds) throw bad_input("--end must come after --start");
+  return span;
+}
+
+}  // namespace
+
+std::unique_ptr<SavedRun> saved_run_of(const Arguments& arguments, const std::string& files_key) {
+  auto run =
+      open_saved_run(arguments.all(files_key), {.interval = schedule_of(arguments, {}).interval,
+                                                .links = link_assumptions_of(arguments),
+                                                .gpus = arguments.number_list("--gpu")});
+  Plan& plan = run->plan;
+  plan.thresholds = thresholds_of(arguments, plan.thresholds);
+  if (arguments.has("--peak") || arguments.has("--dimms"))
+    plan.dram_limits.stated_peak = arguments.bytes_per_second("--peak");
+  if (const auto dimms = arguments.text("--dimms"))
+    add_layout(plan, read_memory_layout(*dimms, nullptr));
+  return run;
+}
+
+int report_saved_run(const Arguments& arguments, const Environment& environment,
+                     const std::string& files_key) {
+  const Span span = span_of(arguments);
+  const auto run = saved_run_of(arguments, files_key);
+  const bool makes_file = arguments.has("--html") || arguments.has("--perfetto");
+  FramePrinter printer({.subject = run->info.subject,
+                        .scope = run->info.scope,
+                        .sockets_only = arguments.has("--by", "socket"),
+                        .gpus_only = arguments.has("--by", "gpu"),
+                        .with_intervals = !makes_file && !arguments.has("--summary")},
+                       arguments, environment);
+  auto page = file_output(arguments, "--html", environment);
+  auto trace_file = file_output(arguments, "--perfetto", environment);
+  PerfettoTrace trace(run->info.subject +
+                      (run->plan.label.empty() ? "" : " [" + run->plan.label + "]"));
+  Overview overview;
+
+  const WriteErrorScope errors_not_signals;
+  Replay replay(*run, span);
+  while (const auto frame = replay.next()) {
+    if (!printer.print_interval(*frame)) break;
+    if (page) overview.add(*frame);
+    if (trace_file) trace_file->write(trace.render(*frame));
+  }
+  const Frame summary = replay.summary();
+  if (page) page->finish(run_page(run->plan, run->info, overview, summary));
+  if (trace_file) trace_file->finish(trace.render(summary));
+  return printer.print_summary(summary);
+}
+
+}  // namespace bytelane::cli

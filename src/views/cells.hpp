@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/status.hpp"
+#include "views/table.hpp"
+
+namespace bytelane {
+
+// In GB/s, or GB for bytes; "-" for none.
+[[nodiscard]] Cell rate_cell(const std::optional<double>& bytes_per_second);
+[[nodiscard]] Cell status_cell(Status status);
+
+}  // namespace bytelane
