@@ -22,6 +22,9 @@ void run_trace(benchmark::State& state) {
   bytelane::model::DramResult result;
   while (state.KeepRunning()) result = simulate(trace, {}, requests);
   state.counters["requests"] = per_cpu_second(static_cast<double>(requests));
+  state.counters["times_reference"] =
+      per_cpu_second(static_cast<double>(requests) / std::max(trace.ramulator.requests_per_second,
+                                                              trace.dramsim3.requests_per_second));
   state.counters["peak%"] = 100 * result.utilization();
   state.counters["hit%"] = 100 * result.row_hit_rate();
 }

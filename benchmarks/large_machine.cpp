@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <stdexcept>
 
 #include "cli/command.hpp"
 #include "support/fake_kernel.hpp"
@@ -18,7 +19,8 @@ double cpu_milliseconds(int sockets, const char* seconds) {
   const int status = bytelane::cli::run(
       {"stat", "-a", "--interval", "1", "--duration", seconds, "-o", "/dev/null"},
       {.kernel = &kernel});
-  return status == 0 ? 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC : -1;
+  if (status != 0) throw std::runtime_error("stat failed");
+  return 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
 }  // namespace

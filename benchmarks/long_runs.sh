@@ -4,6 +4,10 @@
 # Needs the build of ./test.
 set -euo pipefail
 cd "$(dirname "$(realpath "$0")")/.."
+# shellcheck source=scripts/packages.sh
+. scripts/packages.sh
+
+install_missing time
 build=build/release
 work=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT

@@ -1,9 +1,6 @@
 #include "api/totals.hpp"
 
-#include <linux/perf_event.h>
-
 #include <algorithm>
-#include <map>
 
 #include "analysis/frame.hpp"
 #include "events/stat_plan.hpp"
@@ -26,13 +23,7 @@ Window window_of_totals(const Plan& plan, std::span<const Total> totals) {
 
 Plan plan_for_own_threads(const Machine& machine, std::string_view events) {
   Plan plan = plan_stat(Resolver(machine), {}, parse_events(events));
-  constexpr int software_group = -1;
-  std::map<int, int> numbers;
-  for (auto& counter : plan.counters) {
-    const int old = counter.code.type == PERF_TYPE_SOFTWARE ? software_group : counter.group;
-    counter.group = numbers.try_emplace(old, static_cast<int>(numbers.size())).first->second;
-  }
-  plan.groups = static_cast<int>(numbers.size());
+  share_software_groups(plan);
   return plan;
 }
 

@@ -11,7 +11,6 @@
 // From event names to a plan, and from a plan's raw values to the public Count.
 namespace bytelane {
 
-// Software events never compete for a counter, so they share one group and one read().
 [[nodiscard]] Plan plan_for_own_threads(const Machine& machine, std::string_view events);
 // Why not one counter of an opened plan counts.
 [[nodiscard]] Error nothing_counts(const Plan& plan);

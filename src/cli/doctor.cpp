@@ -15,12 +15,12 @@ namespace {
 int run_doctor(const Arguments& arguments, const Environment& environment) {
   arguments.forbid_together("--bundle", "--dimms");
   const Machine machine = machine_of(arguments, environment);
-  DoctorReport report = diagnose(*environment.kernel, machine, environment.nvml_library);
-  if (const auto dimms = arguments.text("--dimms")) {
-    report.memory = read_memory_layout(*dimms, nullptr);
-    report.memory_is_from_file = true;
-  }
+  std::optional<MemoryLayout> from_file;
+  if (const auto dimms = arguments.text("--dimms")) from_file = read_memory_layout(*dimms, nullptr);
   Output output(arguments, environment);
+  DoctorReport report = diagnose(*environment.kernel, machine, environment.nvml_library);
+  report.memory_is_from_file = from_file.has_value();
+  if (from_file) report.memory = std::move(*from_file);
   if (const auto path = arguments.text("--bundle"))
     replace_file(std::filesystem::absolute(*path), tar_archive(bundle_files(machine)));
   output.finish(render(output.style(), report));

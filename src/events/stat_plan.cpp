@@ -1,7 +1,10 @@
 #include "events/stat_plan.hpp"
 
+#include <linux/perf_event.h>
+
 #include <algorithm>
 #include <array>
+#include <map>
 #include "base/text.hpp"
 
 namespace bytelane {
@@ -69,6 +72,17 @@ void add_known_ratios(Plan& plan) {
   }
 }
 
+void share_software_groups(Plan& plan) {
+  constexpr int software_group = -1;
+  std::map<std::pair<int, int>, int> numbers;
+  for (auto& counter : plan.counters) {
+    const int old = counter.code.type == PERF_TYPE_SOFTWARE ? software_group : counter.group;
+    counter.group =
+        numbers.try_emplace({old, counter.cpu}, static_cast<int>(numbers.size())).first->second;
+  }
+  plan.groups = static_cast<int>(numbers.size());
+}
+
 Plan plan_stat(const Resolver& resolver, const Target& target,
                const std::vector<EventGroup>& groups) {
   const Machine& machine = resolver.machine();
@@ -89,6 +103,8 @@ Plan plan_stat(const Resolver& resolver, const Target& target,
     add_event_group(plan, machine, target, events);
   }
   if (!groups.empty()) add_known_ratios(plan);
+  // Each read of another CPU's counters interrupts it.
+  if (target.scope == Scope::cpus || target.scope == Scope::machine) share_software_groups(plan);
   return plan;
 }
 

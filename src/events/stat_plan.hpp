@@ -13,6 +13,9 @@ namespace bytelane {
 [[nodiscard]] Plan plan_stat(const Resolver& resolver, const Target& target,
                              const std::vector<EventGroup>& groups);
 
+// Software events never compete for a counter, so those of a CPU can be one group and one read().
+void share_software_groups(Plan& plan);
+
 // IPC and miss rates, for the rows whose names are perf's generic ones.
 void add_known_ratios(Plan& plan);
 

@@ -14,6 +14,7 @@ namespace {
 // A title and the "Key: value" lines under it. Indentation does not survive pasting.
 struct DmiSection {
   PastedLine title;
+  std::string_view handle;  // its line; empty with -q
   std::map<std::string_view, std::string_view> values;
 
   [[nodiscard]] std::string_view operator[](std::string_view key) const {
@@ -33,6 +34,7 @@ std::vector<DmiSection> dmi_sections(const std::string& file, std::string_view t
   static constexpr std::array<std::string_view, 3> titles{"Memory Device", "Processor Information",
                                                           "Physical Memory Array"};
   std::vector<DmiSection> sections;
+  std::string_view handle;
   bool is_open = false;
   for (const PastedLine& line : pasted_lines(file, text, {"dmidecode"})) {
     if (line.follows_gap) {
@@ -40,9 +42,10 @@ std::vector<DmiSection> dmi_sections(const std::string& file, std::string_view t
     }
     const auto colon = line.text.find(':');
     if (std::ranges::count(titles, line.text) > 0) {
-      sections.push_back({line});
+      sections.push_back({line, std::exchange(handle, {})});
       is_open = true;
     } else if (line.text.starts_with("Handle 0x")) {
+      handle = line.text;
       is_open = false;
     } else if (is_open && colon != std::string_view::npos) {
       // A cut number is a plausible one, but has lost its unit.
@@ -52,6 +55,34 @@ std::vector<DmiSection> dmi_sections(const std::string& file, std::string_view t
     }
   }
   return sections;
+}
+
+// Two runs saved into one file, or -t options that overlap, give a section twice.
+std::vector<DmiSection> without_repeats(std::vector<DmiSection> sections) {
+  std::map<std::array<std::string_view, 3>, std::string_view> serial_numbers;
+  std::erase_if(sections, [&](const DmiSection& section) {
+    if (section.handle.empty()) return false;
+    const auto [first, is_new] = serial_numbers.try_emplace(
+        {section.handle, section["Locator"], section["Socket Designation"]},
+        section["Serial Number"]);
+    if (first->second != section["Serial Number"]) {
+      throw section.title.refusal("a second machine starts here", "give one machine at a time");
+    }
+    return !is_new;
+  });
+  return sections;
+}
+
+// Firmware may list fewer slots than it announces, and announce each socket's apart.
+bool may_lack_slots(std::string_view text, bool has_announced_slots) {
+  const bool is_unfinished_table = contains(text, "Table at 0x") && !contains(text, "End Of Table");
+  if (!has_announced_slots) {
+    return is_unfinished_table || !contains(text.substr(text.rfind("Memory Device")), "Handle 0x");
+  }
+  const auto last = text.rfind("DMI type ");
+  if (!is_unfinished_table || last == std::string_view::npos) return false;
+  const auto type = parse_int(split(text.substr(last + 9, 4), ',').front());
+  return !type || *type <= 2 || (*type >= 16 && *type <= 20);  // those of memory, or a cut number
 }
 
 // Its GB are GiB.
@@ -116,7 +147,7 @@ bool names_dram(std::string_view type_or_technology) {
 DimmInventory parse_dmidecode(const std::string& file, std::string_view text) {
   DimmInventory inventory;
   std::int64_t announced_slots = 0;
-  for (const DmiSection& section : dmi_sections(file, text)) {
+  for (const DmiSection& section : without_repeats(dmi_sections(file, text))) {
     if (section.title.text == "Memory Device") {
       inventory.slots.push_back(dimm_in(section));
     } else if (section.title.text == "Physical Memory Array") {
@@ -130,13 +161,17 @@ DimmInventory parse_dmidecode(const std::string& file, std::string_view text) {
   }
   if (inventory.slots.empty()) {
     throw Error(ErrorKind::bad_input, file + " has no 'Memory Device' section",
-                "--dimms reads the output of: sudo dmidecode -t processor -t memory");
+                "--dimms reads this, with nothing in front of its lines: sudo dmidecode -t "
+                "processor -t memory");
   }
-  // Firmware may list fewer slots than it announces, so only a text that ends among them is cut.
-  if (std::ssize(inventory.slots) < announced_slots &&
-      text.find("Handle 0x", text.rfind("Memory Device")) == std::string_view::npos) {
-    throw bad_input("{} ends after {} of its {} slots", file, inventory.slots.size(),
-                    announced_slots);
+  if (may_lack_slots(text, std::ssize(inventory.slots) >= announced_slots)) {
+    throw Error(ErrorKind::bad_input,
+                std::ssize(inventory.slots) < announced_slots
+                    ? fmt::format("{} ends after {} of its {} slots", file, inventory.slots.size(),
+                                  announced_slots)
+                    : fmt::format("{} is cut off after {} slots, and more may follow", file,
+                                  inventory.slots.size()),
+                "give dmidecode's output whole");
   }
   return inventory;
 }

@@ -45,8 +45,8 @@ bool is_prompt(std::string_view line, const std::vector<std::string_view>& progr
 Error PastedLine::refusal(std::string_view problem, std::string fix) const {
   constexpr std::size_t most_shown = 80;
   return {ErrorKind::bad_input,
-          fmt::format("{}:{}: {}: '{}{}'", file, number, problem, text.substr(0, most_shown),
-                      text.size() > most_shown ? "..." : ""),
+          fmt::format("{}:{}: {}: '{}{}'", file, number, problem,
+                      printable(text.substr(0, most_shown)), text.size() > most_shown ? "..." : ""),
           std::move(fix)};
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "formats/pasted_text.hpp"
 
 namespace bytelane {
@@ -28,15 +29,22 @@ std::optional<std::string> separator_of(std::string_view line) {
   return std::nullopt;
 }
 
+Error second_run(const PastedLine& line) {
+  return line.refusal("a second run starts here", "give one run at a time");
+}
+
 class PerfParser {
  public:
   void add(const PastedLine& line) {
     const std::string_view text = line.text;
+    follows_gap_ = follows_gap_ || line.follows_gap;
     if (text.size() > most_line_bytes) {
       if (has_started()) throw line.refusal("this line is too long to be perf's");
     } else if (text.starts_with(plain_heading)) {
       read_heading(line);
-    } else if (text.starts_with('#')) {
+    } else if (text.starts_with("# started on") && !output.counts.empty()) {
+      throw second_run(line);
+    } else if (words(text).front() == "#") {
       if (contains(text, " time ") && contains(text, " counts ")) form_ = Form::plain_intervals;
     } else if (form_ == Form::plain && contains(text, "seconds time elapsed")) {
       std::string number(words(text).front());
@@ -59,7 +67,7 @@ class PerfParser {
     if (form_ == Form::plain_intervals) {  // --summary repeats the intervals' sum
       has_ended_ = true;
     } else if (has_started()) {
-      throw line.refusal("a second run starts here", "give one run at a time");
+      throw second_run(line);
     } else {
       form_ = Form::plain;
     }
@@ -104,6 +112,35 @@ class PerfParser {
       throw line->refusal("not a count of perf stat");
   }
 
+  // A plain line that is cut still reads, with a wrong name or without its percentage.
+  [[nodiscard]] bool may_have_lost_its_end(const PastedLine& line, const PerfCount& count) const {
+    if (!line.is_last || form_ == Form::separated || form_ == Form::json) return false;
+    if (base_unit_of(count.event).name != count.event) return true;  // that is its unit
+    return line.may_be_cut && !output.counts.empty() &&
+           std::ranges::count(output.counts, count.event, &PerfCount::event) == 0 &&
+           (!count.time_seconds || count.time_seconds != output.counts.front().time_seconds);
+  }
+
+  void check_order(const PastedLine& line, const PerfCount& count) {
+    const auto& time = count.time_seconds;
+    if (time && (*time <= 0 || *time >= 1e9)) throw line.refusal("this is no time of a run");
+    // Runs that were appended to one file have nothing else between them.
+    if (!time && count.event == "duration_time") {
+      if (duration_ns_.value_or(count.value) != count.value && count.place.empty())
+        throw second_run(line);
+      duration_ns_ = count.value;
+    }
+    const bool follows_gap = std::exchange(follows_gap_, false);
+    if (output.counts.empty()) return;
+    const auto& before = output.counts.back().time_seconds;
+    if (time < before || time.has_value() != before.has_value()) {
+      throw line.refusal("the time goes back here", "give one run at a time");
+    }
+    if (follows_gap && time != before) {
+      throw line.refusal("intervals are left out before this line", "give one unbroken part");
+    }
+  }
+
   void read_count(const PastedLine& line) {
     auto count = count_in(line.text);
     if (!has_started()) {
@@ -117,29 +154,19 @@ class PerfParser {
           "not a count of perf stat",
           "--per-thread and -G are not read; keep the command's own output apart with perf's -o");
     }
-    // A plain line that is cut still reads, with a wrong name or without its percentage.
-    if (line.may_be_cut && form_ != Form::separated && form_ != Form::json &&
-        std::ranges::count(output.counts, count->event, &PerfCount::event) == 0 &&
-        !output.counts.empty() &&
-        (!count->time_seconds || count->time_seconds != output.counts.front().time_seconds)) {
-      return;
-    }
+    if (may_have_lost_its_end(line, *count)) return;
     has_ended_ =
         !output.counts.empty() && output.counts.back().time_seconds && !count->time_seconds;
     if (has_ended_) return;  // --summary
-    if (!output.counts.empty() &&
-        (count->time_seconds < output.counts.back().time_seconds ||
-         count->time_seconds.has_value() != output.counts.back().time_seconds.has_value())) {
-      throw line.refusal("the time goes back here", "give one run at a time");
-    }
-    if (count->time_seconds && (*count->time_seconds <= 0 || *count->time_seconds >= 1e9))
-      throw line.refusal("this is no time of a run");
+    check_order(line, *count);
     output.counts.push_back(std::move(*count));
   }
 
   Form form_ = Form::unknown;
   std::string separator_;
   std::optional<PastedLine> line_above_;
+  std::optional<double> duration_ns_;
+  bool follows_gap_ = false;
   bool has_ended_ = false;
 };
 
@@ -148,6 +175,10 @@ class PerfParser {
 std::optional<PerfOutput> parse_perf_stat(const std::string& file, std::string_view text) {
   PerfParser parser;
   for (const PastedLine& line : pasted_lines(file, text, {"perf", "cat"})) parser.add(line);
+  if (parser.output.counts.empty() && !parser.output.subject.empty()) {
+    throw Error(ErrorKind::bad_input, file + " is from perf stat, but has no counts",
+                "run perf without --metric-only and --null");
+  }
   if (parser.output.counts.empty()) return std::nullopt;
   return std::move(parser.output);
 }

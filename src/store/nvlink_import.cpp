@@ -6,6 +6,7 @@
 #include "formats/dmon.hpp"
 #include "formats/exporter_page.hpp"
 #include "formats/smi_nvlink.hpp"
+#include "store/recording_header.hpp"
 
 namespace bytelane {
 namespace {
@@ -13,6 +14,19 @@ namespace {
 constexpr auto readable_outputs =
     "bytelane reads its own recordings, perf stat's output, dcgmi dmon logs, dcgm-exporter pages, "
     "and nvidia-smi nvlink with -gt d, -gt r or -s";
+
+// A title or a date may stand above the data, but no part of the data itself.
+void check_title(const PastedLine& line) {
+  const auto cells = words(line.text);
+  if (cells.size() > 2 && (cells[0] == "GPU" || cells[0] == "Link") && is_digit(cells[1][0])) {
+    throw line.refusal("the heading above this row is missing",
+                       "start with dmon's '#Entity' line, or nvidia-smi's 'GPU N:' line");
+  }
+  if (line.text.starts_with(recording_start)) {
+    throw line.refusal("this recording was changed by a text editor or a shell",
+                       "it is binary: copy it as it is");
+  }
+}
 
 struct Parsers {
   DmonParser dmon;
@@ -36,9 +50,10 @@ struct Parsers {
       if (tool == Tool::dcgmi) dmon.add(line);
       if (tool == Tool::dcgm_exporter) exporter.add(line);
       if (tool == Tool::nvidia_smi) smi.add(line);
-      if (tool == Tool::none)
-        throw line.refusal("not the start of a known output", readable_outputs);
+      if (tool == Tool::none) check_title(line);
     }
+    if (tool == Tool::none)
+      throw lines.front().refusal("not the start of a known output", readable_outputs);
   }
 };
 

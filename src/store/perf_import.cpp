@@ -57,6 +57,7 @@ class PerfImport : public SavedRun {
   PerfImport(PerfOutput output, std::optional<Nanoseconds> length)
       : counts_(std::move(output.counts)) {
     describe_run(output.subject);
+    if (counts_.front().time_seconds) find_start(length);
     find_counters();
     add_dram_rows();
     add_known_ratios(plan);
@@ -77,7 +78,7 @@ class PerfImport : public SavedRun {
 
   std::optional<Snapshot> next() override {
     if (!std::exchange(has_started_, true))
-      return Snapshot{.values = {totals_.begin(), totals_.end()}};
+      return Snapshot{.time = time_, .values = {totals_.begin(), totals_.end()}};
     if (next_ == counts_.size()) return std::nullopt;
     const auto stamp = counts_[next_].time_seconds;
     const Nanoseconds end(std::llround(stamp.value_or(length_seconds_) * 1e9));
@@ -116,6 +117,36 @@ class PerfImport : public SavedRun {
     if (subject.starts_with("'CPU(s)")) info.scope = Scope::cpus;
     if (subject.empty() && !has_places)
       note("scope_assumed", "it does not say whose counts these are; a command's are assumed");
+  }
+
+  // The first interval of an excerpt, as from tail, did not begin at 0 and may lack rows.
+  void find_start(std::optional<Nanoseconds> stated_interval) {
+    std::vector<double> ends;
+    for (const PerfCount& count : counts_) {
+      const double end = count.time_seconds.value_or(0);
+      if (ends.size() < 3 && (ends.empty() || end > ends.back())) ends.push_back(end);
+    }
+    const auto is_excerpt_for = [&](double interval_seconds) {
+      return ends[0] > std::max(1.9 * interval_seconds, interval_seconds + 0.05);
+    };
+    if (ends.size() == 3) {
+      if (!is_excerpt_for(std::max(ends[1] - ends[0], ends[2] - ends[1]))) return;
+      std::erase_if(counts_, [&](const PerfCount& count) { return count.time_seconds == ends[0]; });
+      time_ = Nanoseconds(std::llround(ends[0] * 1e9));
+      note("excerpt",
+           fmt::format(
+               "it starts at {}, so its first interval is left out and times count from there",
+               format_seconds(ends[0])));
+    } else if (stated_interval) {
+      if (is_excerpt_for(to_seconds(*stated_interval)))
+        time_ = Nanoseconds(std::llround(ends[0] * 1e9)) - *stated_interval;
+    } else if (ends.size() == 1 || is_excerpt_for(ends[1] - ends[0])) {
+      // The last interval of a run may be short, so two do not tell.
+      note(
+          "interval_assumed",
+          fmt::format("its first interval is taken to last all of its {}", format_seconds(ends[0])),
+          "if it is an excerpt, give perf's -I as --interval");
+    }
   }
 
   // An event that was asked for twice is printed twice, and must not be added to itself.

@@ -65,6 +65,11 @@ class RecordingReader : public SavedRun {
       if (kind == end_record) {
         has_ended_ = true;
         command_cpu_seconds = parse_double(content);
+        if (!file_.peek(1).empty()) {
+          loss = {"recording_cut", Severity::warning, file_.name(),
+                  "more follows the end of the recording, and is not read",
+                  "keep each recording in a file of its own"};
+        }
       }
       if (kind != snapshot_record) continue;
       try {

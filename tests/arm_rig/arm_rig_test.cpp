@@ -23,16 +23,14 @@ class Boards : public testing::Test {
       GTEST_SKIP() << content_of(directory + "skipped");
   }
   [[nodiscard]] Outcome capture(const std::string& name) const {
-    const std::string path = directory + board + "/" + name;
-    return {parse_int(content_of(path + ".status")).value(), content_of(path + ".out"),
-            content_of(path + ".err")};
+    return guest_outcome(directory + board + "/" + name);
   }
   // Checks every interval that has a count against the clocks around it, and returns those.
   [[nodiscard]] std::vector<Json> right_intervals(const std::string& name) const {
     const Outcome outcome = capture(name);
     EXPECT_EQ(outcome.status, 0) << name << outcome.err;
     auto intervals = outcome.lines();
-    std::erase_if(intervals, [](const Json& interval) { return interval["count"].is_null(); });
+    std::erase_if(intervals, [](const Json& interval) { return interval.at("count").is_null(); });
     for (const auto& interval : intervals) {
       EXPECT_GE(number(interval["count"]), number(interval["least"])) << name << interval;
       EXPECT_LE(number(interval["count"]), number(interval["most"])) << name << interval;

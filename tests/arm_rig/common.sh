@@ -2,9 +2,6 @@
 # Runs in every ARM guest, before its own script. arm_rig_test.cpp judges the captures.
 set -e
 
-as_nobody() { su nobody -c "$*"; }
-set_kernel() { echo "$2" >"/proc/sys/kernel/$1"; }
-
 # Usage: on_each_cpu NAME COMMAND...
 on_each_cpu() (
   name=$1

@@ -14,9 +14,7 @@ if [ "$(uname -m)" = aarch64 ]; then
   set_kernel perf_user_access 1
   capture exact_mapped arm_probe exact 1000000
   capture costs arm_probe costs default
-  capture cycles bytelane bench cycles --json
 else
   insmod /bytelane_pmu.ko
-  capture cycles bytelane bench cycles --direct --json
   capture costs arm_probe costs direct
 fi

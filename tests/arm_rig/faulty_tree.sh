@@ -1,7 +1,6 @@
 # shellcheck shell=dash
 # A Cortex-A7 whose device tree has no PMU node, or one without an interrupt.
 capture doctor bytelane doctor --json
-capture doctor_table bytelane doctor
 capture stat bytelane stat --json -e task-clock,cycles,armv7_cortex_a7/inst_retired/ -- true
 capture long arm_probe watch default 1 1500
 insmod /bytelane_pmu.ko

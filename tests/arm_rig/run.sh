@@ -2,8 +2,7 @@
 # Usage: run.sh armhf|arm64 CACHE_DIR RESULT_DIR [BOARD...]
 #
 # Builds that preset, and runs a guest script on each of its boards; the captures go to
-# RESULT_DIR/BOARD. Where the rig cannot be had, exits 77 and leaves the reason in
-# RESULT_DIR/skipped, unless BYTELANE_REQUIRE_RIG is set.
+# RESULT_DIR/BOARD. Exits 77 where the rig cannot be had.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 root=$here/../..
@@ -21,15 +20,7 @@ boot() {
 
 chosen=$*
 [[ -n $chosen ]] || rm -rf "$results"
-mkdir -p "$results"
-status=0
-"$root/tests/rig/prepare.sh" "$cache" "$architecture" 2>"$results/prepare.log" || status=$?
-cat "$results/prepare.log" >&2
-if [[ $status == 77 && -z ${BYTELANE_REQUIRE_RIG:-} ]]; then
-  tail -n 1 "$results/prepare.log" >"$results/skipped"
-  exit 77
-fi
-[[ $status == 0 ]] || exit 1
+"$root/tests/rig/prepare_or_skip.sh" "$results" "$cache" "$architecture"
 
 cmake -S "$root" --preset "$architecture" ${BYTELANE_REQUIRE_RIG:+-DCMAKE_COMPILE_WARNING_AS_ERROR=ON}
 cmake --build "$root/build/$architecture" --target bytelane_program arm_probe

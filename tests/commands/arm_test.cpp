@@ -61,6 +61,9 @@ TEST_F(Arm, AnOldKernelGetsTheSameEventsFromOurTable) {
   remove_files_with("armv7_cortex_a7");
   add_pmu(kernel.files, "ARMv7 Cortex-A7", 4, {});
   EXPECT_EQ(counters_for("-e l2d_cache_wb -- true").at(0)["config"], "0x18");
+  EXPECT_EQ(counters_for("-e armv7_cortex_a7/l2d_cache_wb/ -- true").at(0)["config"], "0x18");
+  EXPECT_EQ(run("list --json l2d_cache_wb").last()["events"][0]["name"],
+            "armv7_cortex_a7/l2d_cache_wb/");
 }
 
 TEST_F(Arm, AnEventThatTheCoreLacksIsNotAZero) {

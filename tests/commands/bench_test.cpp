@@ -25,11 +25,11 @@ class BenchCommands : public OnFakeKernel {
   }
   void add_cache(int cpu, int index, int level, const char* type, const char* size,
                  const std::string& shared_by) {
-    const auto directory = fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}/", cpu, index);
-    kernel.files[directory + "level"] = std::to_string(level);
-    kernel.files[directory + "type"] = type;
-    kernel.files[directory + "size"] = size;
-    kernel.files[directory + "shared_cpu_list"] = shared_by;
+    const auto folder = fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}/", cpu, index);
+    kernel.files[folder + "level"] = std::to_string(level);
+    kernel.files[folder + "type"] = type;
+    kernel.files[folder + "size"] = size;
+    kernel.files[folder + "shared_cpu_list"] = shared_by;
   }
   void make_siblings(const std::vector<int>& cpus) {
     for (const int cpu : cpus) {
@@ -71,7 +71,7 @@ TEST_F(BenchCommands, ACopyShowsProgramBusAndCountedBytes) {
 
 TEST_F(BenchCommands, ASizeThatFitsInCacheGetsAWarningAndNoBusFigure) {
   const Json result = run("bench --json --kernel read --threads 1 --size 64K").last();
-  EXPECT_EQ(result["results"].at(0)["bus_bytes_per_second"], nullptr);
+  EXPECT_EQ(result["results"].at(0).at("bus_bytes_per_second"), nullptr);
   EXPECT_THAT(text(row_with(result["findings"], {{"code", "fits_in_cache"}})["advice"]),
               HasSubstr("576 KiB"));
   EXPECT_THAT(run("bench latency --format csv --size 4K").err, HasSubstr("does not measure DRAM"));
@@ -141,7 +141,7 @@ TEST_F(BenchCommands, AlignmentCoversFourPlacements) {
 TEST_F(BenchCommands, RefreshGivesAPeriodOrAReason) {
   if (!can_flush_cache) GTEST_SKIP() << cannot_flush_reason;
   const Json result = run("bench refresh --json").last();
-  if (result["period_seconds"].is_null()) {
+  if (result.at("period_seconds").is_null()) {
     EXPECT_THAT(text(result["unavailable"]), HasSubstr("not detected"));
   } else {
     EXPECT_GT(number(result["confidence"]), 0.5);

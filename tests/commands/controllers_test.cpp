@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "events/controller_table.hpp"
-#include "support/fake_gpus.hpp"
+#include "support/outcome.hpp"
 
 namespace bytelane::test {
 namespace {
@@ -203,8 +203,6 @@ class Controller : public OnFakeKernel {
     }
     return all;
   }
-
-  TemporaryDirectory directory;
 };
 
 TEST_F(Controller, EveryFamilyHasItsPlanAndItsBytes) {
@@ -223,7 +221,7 @@ TEST_F(Controller, EveryFamilyHasItsPlanAndItsBytes) {
                 testing::StartsWith(family.table));
     const Json channel = run("mem --json --duration 1").last()["dram"].at(2);
     if (family.bytes == 0) {
-      EXPECT_TRUE(channel["bytes_per_second"].is_null());
+      EXPECT_TRUE(channel.at("bytes_per_second").is_null());
       EXPECT_NEAR(number(channel["transactions_per_second"]), 2e6, 10);
     } else {
       EXPECT_NEAR(number(channel["bytes_per_second"]), family.bytes * 1e6, 1e3);
@@ -234,7 +232,7 @@ TEST_F(Controller, EveryFamilyHasItsPlanAndItsBytes) {
 TEST_F(Controller, WhereReadsAndWritesAreOneCountOnlyTheTotalIsShown) {
   install({.cpu = amd(25, 1), .pmus = {"amd_df"}});
   const Json frame = run("mem --json --duration 1").last();
-  EXPECT_TRUE(dram_row(frame)["read_bytes"].is_null());
+  EXPECT_TRUE(dram_row(frame).at("read_bytes").is_null());
   EXPECT_EQ(dram_row(frame, 0, "amd_df.ch7")["bytes_per_second"], 64e6);
   EXPECT_EQ(findings_with(frame, "unverified").size(), 1U);
   EXPECT_THAT(run("mem --duration 1").out, Not(HasSubstr("write")));

@@ -3,8 +3,9 @@
 #include <regex>
 
 #include "diagnose/bundle.hpp"
+#include "diagnose/memory_layout.hpp"
 #include "formats/dimms.hpp"
-#include "support/fake_gpus.hpp"
+#include "support/outcome.hpp"
 
 namespace bytelane::test {
 namespace {
@@ -20,9 +21,41 @@ class Dimms : public OnFakeKernel {
   Json memory_in(const std::string& text) {
     return memory("--dimms " + directory.write("dimms", text));
   }
-
-  TemporaryDirectory directory;
 };
+
+TEST_F(Dimms, ARealTableThatIsCutOrSavedTwiceHasNoOtherPeak) {
+  const std::string folder = BYTELANE_TEST_DATA "/dmidecode/";
+  if (!std::filesystem::exists(folder)) GTEST_SKIP() << folder << " is absent";
+  const auto peak_of = [](std::string_view text) -> std::optional<double> {
+    try {
+      return lay_out(parse_dmidecode("file", text), {}).peak_bytes_per_second();
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  };
+  for (const char* name :
+       {"Supermicro-SYS-6018R-WTR", "ASRockRack-ALTRAD8UD-1L2T", "Dell-PowerEdge-R7525"}) {
+    const std::string whole = content_of(folder + name + ".txt");
+    const double peak = peak_of(whole).value_or(0);
+    ASSERT_GT(peak, 0) << name;
+    EXPECT_EQ(peak_of(whole + whole), peak) << name;
+    for (auto end = whole.find("\nHandle"); end != std::string::npos;
+         end = whole.find("\nHandle", end + 1)) {
+      EXPECT_EQ(peak_of(whole.substr(0, end)).value_or(peak), peak) << name << " cut at " << end;
+    }
+  }
+}
+
+TEST_F(Dimms, TwoMachinesInOneFileAreRefused) {
+  const auto slot = [](const char* serial) {
+    return fmt::format(
+        "Handle 0x0011, DMI type 17\nMemory Device\nSize: 8 GB\nLocator: A1\nSerial Number: {}\n",
+        serial);
+  };
+  EXPECT_EQ(memory_in(slot("1") + slot("1"))["dimms"], 1);
+  EXPECT_THAT(run("doctor --dimms " + directory.write("two", slot("1") + slot("2"))).err,
+              HasSubstr("two:7: a second machine"));
+}
 
 TEST_F(Dimms, RealServersHaveTheirKnownPeaks) {
   const std::string folder = BYTELANE_TEST_DATA "/dmidecode/";
@@ -54,7 +87,7 @@ TEST_F(Dimms, OlderAndPastedTextReadsTheSame) {
         "root@db1:~# dmidecode -t 17\n" + clean + "root@db1:~# "}) {
     EXPECT_EQ(memory_in(text), expected) << text;
   }
-  EXPECT_TRUE(memory_in(clean.substr(0, clean.size() - 8))["peak_bytes_per_second"].is_null());
+  EXPECT_TRUE(memory_in(clean.substr(0, clean.size() - 8)).at("peak_bytes_per_second").is_null());
   EXPECT_EQ(run("doctor --dimms " + directory.write("other", "hello\n")).status, 2);
 }
 
@@ -72,10 +105,10 @@ TEST_F(Dimms, ChannelsCountNotDimms) {
 TEST_F(Dimms, WhereChannelsStayUnclearThereIsNoPeak) {
   const Json found = memory_in(dmidecode_text(slots_of(1, 8, 3200, "DIMM {1}")));
   EXPECT_EQ(found["dimms"], 8);
-  EXPECT_TRUE(found["peak_bytes_per_second"].is_null());
+  EXPECT_TRUE(found.at("peak_bytes_per_second").is_null());
   // Eight slots are no multiple of this CPU's six channels.
   kernel.files[raw_table] = smbios_table(slots_of(2, 8, 2666, "CPU{} DIMM {}"));
-  EXPECT_TRUE(memory()["peak_bytes_per_second"].is_null());
+  EXPECT_TRUE(memory().at("peak_bytes_per_second").is_null());
 }
 
 TEST_F(Dimms, EdacTellsWhatTheLocatorsDoNot) {

@@ -28,7 +28,7 @@ TEST_F(Doctor, AHealthyServerHasNoBlockers) {
        {"core_counters", "memory_controllers", "user_space_reads", "software_events"}) {
     const Json found = source_row(doctor, name);
     EXPECT_EQ(found["available"], true) << found;
-    EXPECT_EQ(found["cause"], nullptr);
+    EXPECT_EQ(found.at("cause"), nullptr);
   }
   EXPECT_THAT(run("doctor").out,
               HasSubstr("12 channels, with rank events (table checked: documents)"));

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "support/dimms.hpp"
-#include "support/fake_gpus.hpp"
+#include "support/outcome.hpp"
 
 namespace bytelane::test {
 namespace {
@@ -71,7 +71,7 @@ TEST_F(DramLimit, OneChannelAt20Is78PercentAndAt30Impossible) {
   EXPECT_EQ(count("counter_implausible"), 0U);
   load(30);
   EXPECT_EQ(dram_row(summary())["status"], "UNKNOWN");
-  EXPECT_TRUE(dram_row(summary())["utilization"].is_null());
+  EXPECT_TRUE(dram_row(summary()).at("utilization").is_null());
   EXPECT_EQ(count("counter_implausible"), 1U);
 }
 
@@ -94,7 +94,7 @@ TEST_F(DramLimit, SharesOfThePeakAndOfTheMeasuredLimit) {
 TEST_F(DramLimit, TheFlagComesFirstAndTheClockLast) {
   EXPECT_EQ(dram_row(summary("--peak 120GB/s"))["utilization"], 0.5);
   install({.sockets = 1}, {});
-  EXPECT_TRUE(dram_row(summary())["utilization"].is_null());
+  EXPECT_TRUE(dram_row(summary()).at("utilization").is_null());
   EXPECT_EQ(count("no_limit"), 1U);
   other_rates[0xff] = 1065.6e6;
   gigabytes = [](int, int box) { return box < 4 ? 10 : 0; };
@@ -135,10 +135,10 @@ TEST_F(DramLimit, PhantomChannelsLeaveThePeakOfTheRealOnes) {
 TEST_F(DramLimit, APartOfTheTrafficHasNoPercentage) {
   install({}, slots_of(2, 6, 3200));
   kernel.errno_of = [](const PerfRequest& request) { return request.cpu == 20 ? EACCES : 0; };
-  EXPECT_TRUE(dram_row(summary())["utilization"].is_null());
+  EXPECT_TRUE(dram_row(summary()).at("utilization").is_null());
   EXPECT_EQ(dram_row(summary(), 0)["utilization"], 60 / 153.6);
   install({.sockets = 1, .boxes = 3}, slots_of(1, 6, 3200));
-  EXPECT_TRUE(dram_row(summary())["utilization"].is_null());
+  EXPECT_TRUE(dram_row(summary()).at("utilization").is_null());
   EXPECT_EQ(count("channels_uncounted"), 1U);
 }
 
@@ -167,7 +167,7 @@ TEST_F(DramLimit, OneImpossibleIntervalOrALateImbalanceIsNotLostInTheMean) {
   };
   const Json spiked = run("mem --json").last();
   EXPECT_EQ(findings_with(spiked, "counter_implausible").at(0)["start_seconds"], 3);
-  EXPECT_TRUE(dram_row(spiked)["utilization"].is_null());
+  EXPECT_TRUE(dram_row(spiked).at("utilization").is_null());
   EXPECT_EQ(findings_with(spiked, "channel_imbalance").size(), 0U);
   kernel.time = {};
   gigabytes = [this](int, int box) {
@@ -227,15 +227,15 @@ TEST_F(DramLimit, WithoutControllersResctrlAndThenAnEstimate) {
   const Json estimate = dram_row(summary());
   EXPECT_NEAR(number(estimate["read_bytes_per_second"]), 33.7e9, 0.05e9);
   EXPECT_EQ(estimate["method"], "estimated");
-  EXPECT_TRUE(estimate["write_bytes"].is_null());
-  EXPECT_TRUE(dram_row(summary("--peak 100"))["utilization"].is_null());
+  EXPECT_TRUE(estimate.at("write_bytes").is_null());
+  EXPECT_TRUE(dram_row(summary("--peak 100")).at("utilization").is_null());
 
   const std::string file = "/sys/fs/resctrl/mon_data/mon_L3_00/mbm_total_bytes";
   kernel.files[file] = "1000\n";
   EXPECT_EQ(dram_row(summary())["bytes_per_second"], 0);
-  EXPECT_TRUE(dram_row(summary())["read_bytes"].is_null());
+  EXPECT_TRUE(dram_row(summary()).at("read_bytes").is_null());
   kernel.files[file] = "Unavailable\n";
-  EXPECT_TRUE(dram_row(summary())["bytes_per_second"].is_null());
+  EXPECT_TRUE(dram_row(summary()).at("bytes_per_second").is_null());
 }
 
 TEST_F(DramLimit, StatShowsTheLevelBeforeTheCommandOrPointsToPressure) {

@@ -11,7 +11,6 @@ class EventFile : public OnFakeKernel {
   [[nodiscard]] std::string option_for(const std::string& content) const {
     return "--event-file " + directory.write("events.json", content);
   }
-  TemporaryDirectory directory;
 };
 
 constexpr auto intel_sample = R"({"Header": {"Info": "Events for Some Lake"}, "Events": [
@@ -61,7 +60,7 @@ TEST_F(EventFile, BadFilesAreRefusedWithTheCause) {
       {"<!DOCTYPE html>", "is a web page"},
       {"{\n\"Events\": [", "line 2"},
       {R"({"Metrics": []})", "holds no events"},
-      {std::string(100'000, '[') + std::string(100'000, ']'), "holds no events"},
+      {std::string(100'000, '[') + std::string(100'000, ']'), "nested more than 16 deep"},
       {R"([{"EventName": "A", "EventCode": "0xZZ"}])", "event A: its EventCode is '0xZZ'"},
       {R"([{"EventName": "A"}])", "event A: it has no EventCode"},
       {R"({"events": [{"name": "B", "code": -1}]})", "event B: its code is not a number"},
@@ -137,7 +136,8 @@ TEST_F(PublishedFiles, EveryFileLoads) {
   for (const char* folder : {"intel-perfmon/unc_m", "arm-data"}) {
     for (const auto& entry : std::filesystem::directory_iterator(path(folder))) {
       if (entry.path().extension() != ".json") continue;
-      EXPECT_GT(load_event_file(machine, entry.path()).size(), 10U) << entry.path();
+      EXPECT_GT(parse_event_file(machine, "file", content_of(entry.path())).size(), 10U)
+          << entry.path();
       ++files;
     }
   }

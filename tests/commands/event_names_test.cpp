@@ -69,7 +69,7 @@ TEST_F(EventNames, AnEventOfOtherHardwareIsUnavailableNotUnknown) {
       run("stat --json -e faults,uncore_imc/cas_count_read/,UNC_M_RD_CAS_RANK0.ALLBANKS -- true");
   EXPECT_EQ(outcome.status, 0);
   for (const char* name : {"uncore_imc/cas_count_read/", "UNC_M_RD_CAS_RANK0.ALLBANKS"}) {
-    EXPECT_EQ(event_row(outcome.last(), name)["value"], nullptr);
+    EXPECT_EQ(event_row(outcome.last(), name).at("value"), nullptr);
     EXPECT_THAT(text(event_row(outcome.last(), name)["unavailable"]), HasSubstr("virtual machine"));
   }
 }

@@ -18,8 +18,6 @@ class ExplainCommands : public OnFakeKernel {
     EXPECT_EQ(outcome.out, "") << words;
     EXPECT_THAT(outcome.err, HasSubstr(cause)) << words;
   }
-
-  TemporaryDirectory directory;
 };
 
 TEST_F(ExplainCommands, DramNamesTheLimitAndARemedyThatCanBeRepeated) {

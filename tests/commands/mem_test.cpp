@@ -26,14 +26,14 @@ TEST_F(Mem, SharedCountersAreOpenedOnceNotPerCpu) {
   EXPECT_EQ(total["bytes_per_second"], 20e9);
   EXPECT_EQ(total["method"], "counted");
   EXPECT_EQ(total["scope"], "machine");
-  EXPECT_EQ(total["utilization"], nullptr);  // no limit is known
+  EXPECT_EQ(total.at("utilization"), nullptr);  // no limit is known
 }
 
 TEST_F(Mem, ARateThatNoChannelCanCarryIsFlagged) {
   kernel.files = x86_machine({.sockets = 1, .boxes = 1});
   kernel.rate_of = [](const auto&) { return Rate{6 * counts_per_10_gigabytes}; };
   const Json summary = one_second();
-  EXPECT_EQ(dram_row(summary)["bytes_per_second"], nullptr);
+  EXPECT_EQ(dram_row(summary).at("bytes_per_second"), nullptr);
   EXPECT_EQ(row_with(summary["findings"], {{"code", "counter_implausible"}})["severity"],
             "warning");
 }
@@ -85,7 +85,7 @@ TEST_F(Mem, SilentAndFailedChannelsLookDifferent) {
   EXPECT_EQ(dram_row(summary, 0, "uncore_imc_0")["status"], "OK");
   EXPECT_EQ(dram_row(summary, 0, "uncore_imc_2")["status"], "IDLE");
   EXPECT_EQ(dram_row(summary, 0, "uncore_imc_2")["read_bytes"], 0);
-  EXPECT_EQ(dram_row(summary, 0, "uncore_imc_5")["read_bytes"], nullptr);
+  EXPECT_EQ(dram_row(summary, 0, "uncore_imc_5").at("read_bytes"), nullptr);
   const std::string table = run("mem -- true").err;
   EXPECT_THAT(table, testing::ContainsRegex("uncore_imc_0 +6.40 +6.40 +12.80  (#{10}={10}|█)"));
   EXPECT_THAT(table, testing::ContainsRegex("uncore_imc_2 +0.00 +0.00 +0.00  no traffic"));
@@ -98,7 +98,7 @@ TEST_F(Mem, ARefusalIsNullWithItsReason) {
   kernel.errno_of = [](const auto&) { return EACCES; };
   const Outcome outcome = run("mem --json");
   EXPECT_EQ(outcome.status, 3);
-  EXPECT_EQ(dram_row(outcome.last())["bytes_per_second"], nullptr);
+  EXPECT_EQ(dram_row(outcome.last()).at("bytes_per_second"), nullptr);
   EXPECT_THAT(text(dram_row(outcome.last())["unavailable"]), HasSubstr("perf_event_paranoid is 2"));
   EXPECT_THAT(run("mem -- false").err, HasSubstr("the command was not run"));
 }
@@ -109,7 +109,7 @@ TEST_F(Mem, OneFailedSocketMakesTheTotalPartial) {
   EXPECT_EQ(dram_row(summary)["read_bytes"], 60e9);
   EXPECT_EQ(dram_row(summary)["partial"], true);
   EXPECT_FALSE(dram_row(summary, 0).contains("partial"));
-  EXPECT_EQ(dram_row(summary, 1)["read_bytes"], nullptr);
+  EXPECT_EQ(dram_row(summary, 1).at("read_bytes"), nullptr);
 }
 
 TEST_F(Mem, AResetCostsOnlyItsInterval) {
@@ -119,7 +119,7 @@ TEST_F(Mem, AResetCostsOnlyItsInterval) {
   };
   const auto frames = run("mem --json --duration 3").lines();
   ASSERT_EQ(frames.size(), 4U);
-  EXPECT_EQ(dram_row(frames[1])["read_bytes"], nullptr);
+  EXPECT_EQ(dram_row(frames[1]).at("read_bytes"), nullptr);
   EXPECT_THAT(text(dram_row(frames[1])["unavailable"]), HasSubstr("backwards"));
   EXPECT_EQ(dram_row(frames[2])["read_bytes"], 10e9);
   EXPECT_EQ(dram_row(frames[3])["read_bytes_per_second"], 10e9);

@@ -14,8 +14,6 @@ class NvlinkFrom : public OnFakeKernel {
     }
     return run(command);
   }
-
-  TemporaryDirectory directory;
 };
 
 class NvlinkCaptures : public NvlinkFrom {
@@ -48,8 +46,8 @@ TEST_F(NvlinkFrom, SnapshotsGiveBytesAndWithAnIntervalRates) {
   const std::vector<std::string> files{smi_snapshot(1000), smi_snapshot(19'532'250), smi_speeds};
   const Json untimed = from(files).last();
   EXPECT_EQ(link_row(untimed, 0, 1)["tx_bytes"], 20'000'000'000);
-  EXPECT_TRUE(link_row(untimed, 0, 1)["tx_bytes_per_second"].is_null());
-  EXPECT_TRUE(untimed["seconds"].is_null());
+  EXPECT_TRUE(link_row(untimed, 0, 1).at("tx_bytes_per_second").is_null());
+  EXPECT_TRUE(untimed.at("seconds").is_null());
   const Json total = link_row(from(files, "--interval 2").last(), 0);
   EXPECT_EQ(total["tx_bytes_per_second"], 20e9);
   EXPECT_EQ(total["tx_utilization"], 0.4);
@@ -61,7 +59,7 @@ TEST_F(NvlinkFrom, RawSnapshotsAreNeverTakenForPayload) {
       from({smi_snapshot(0, "Raw"), smi_snapshot(23'437'500, "Raw"), smi_speeds}, "--interval 1")
           .last(),
       0, 0);
-  EXPECT_TRUE(link["tx_bytes"].is_null());
+  EXPECT_TRUE(link.at("tx_bytes").is_null());
   EXPECT_EQ(link["tx_wire_utilization"], 0.96);
   EXPECT_EQ(link["status"], "HIGH");
 }
@@ -69,7 +67,7 @@ TEST_F(NvlinkFrom, RawSnapshotsAreNeverTakenForPayload) {
 TEST_F(NvlinkFrom, DmonHasAPercentageOnlyWithSpeeds) {
   const auto lines = from({dmon_log}).lines();
   EXPECT_EQ(link_row(lines[0], 0)["status"], "UNKNOWN");
-  EXPECT_TRUE(link_row(lines[2], 1)["tx_utilization"].is_null());
+  EXPECT_TRUE(link_row(lines[2], 1).at("tx_utilization").is_null());
   EXPECT_EQ(findings_with(lines[2], "interval_assumed").size(), 1U);
   const Outcome rated = from({dmon_log}, "--link-speed 25 --links 12 --fail-on warning");
   EXPECT_EQ(link_row(rated.last(), 1)["tx_utilization"], 0.77);
@@ -84,8 +82,8 @@ TEST_F(NvlinkFrom, TheExportersTotalIsARate) {
       "DCGM_FI_DEV_NVLINK_BANDWIDTH_TOTAL{gpu=\"0\",modelName=\"A100\",Hostname=\"a\"} 10000\n";
   const Json row = link_row(from({page, page}).last(), 0);
   EXPECT_EQ(row["two_way_bytes_per_second"], 10.24e9);
-  EXPECT_TRUE(row["tx_bytes_per_second"].is_null());
-  EXPECT_TRUE(row["two_way_bytes"].is_null());
+  EXPECT_TRUE(row.at("tx_bytes_per_second").is_null());
+  EXPECT_TRUE(row.at("two_way_bytes").is_null());
 }
 
 TEST_F(NvlinkFrom, PastedTextReadsLikeTheCleanFile) {
@@ -140,7 +138,7 @@ TEST_F(NvlinkCaptures, DmonLogs) {
   EXPECT_EQ(link_row(lines[0], 1)["rx_bytes_per_second"], 22'070'216'956);
   EXPECT_EQ(link_row(lines[0], 1)["limit_bytes_per_second"], 300e9);
   const auto starting = from({capture("dmon_1011_1012_1009_1010_na")}).lines();
-  EXPECT_TRUE(link_row(starting[0], 0)["tx_bytes"].is_null());
+  EXPECT_TRUE(link_row(starting[0], 0).at("tx_bytes").is_null());
   EXPECT_EQ(link_row(starting[2], 0)["status"], "IDLE");
 }
 

@@ -99,7 +99,7 @@ TEST_F(Nvlink, LinksThatAreDownLeaveTheLimit) {
   EXPECT_NEAR(number(link_row(frame, 1)["tx_bytes_per_second"]), 200e9, 1e5);
   EXPECT_EQ(link_row(frame, 1)["limit_bytes_per_second"], 250e9);
   EXPECT_EQ(link_row(frame, 1, 4)["status"], "DOWN");
-  EXPECT_TRUE(link_row(frame, 1, 4)["tx_bytes"].is_null());
+  EXPECT_TRUE(link_row(frame, 1, 4).at("tx_bytes").is_null());
   EXPECT_EQ(row_with(frame["findings"], {{"code", "link_down"}})["where"], "GPU 1 links 4-5");
   EXPECT_EQ(run("nvlink --fail-on error --gpu 1").status, 4);
   EXPECT_EQ(run("nvlink --fail-on error --gpu 0").status, 0);
@@ -164,7 +164,7 @@ TEST_F(Nvlink, ALostGpuOrAResetCostsOnlyItsOwnRows) {
                              {"kind": "reset", "gpus": [2], "from": 3.5}])");
   const auto lines = run("nvlink --json --duration 6").lines();
   EXPECT_THAT(text(link_row(lines[3], 1)["unavailable"]), HasSubstr("fallen off the bus"));
-  EXPECT_TRUE(link_row(lines[3], 1, 0)["tx_bytes_per_second"].is_null());
+  EXPECT_TRUE(link_row(lines[3], 1, 0).at("tx_bytes_per_second").is_null());
   EXPECT_EQ(link_row(lines[3], 2)["status"], "UNKNOWN");
   EXPECT_NEAR(number(link_row(lines[3], 0)["tx_bytes_per_second"]), 120e9, 1e5);
   EXPECT_NEAR(number(link_row(lines[4], 2)["tx_bytes_per_second"]), 120e9, 1e5);

@@ -1,5 +1,5 @@
 #include "support/dimms.hpp"
-#include "support/fake_gpus.hpp"
+#include "support/outcome.hpp"
 
 namespace bytelane::test {
 namespace {
@@ -9,7 +9,6 @@ class PerfText : public OnFakeKernel {
   Outcome report(const std::string& text, const std::string& options = {}) {
     return run("report --json " + options + " " + directory.write("perf", text));
   }
-  TemporaryDirectory directory;
 };
 
 TEST_F(PerfText, EveryLocaleAndFormGivesTheSameCounts) {
@@ -42,7 +41,7 @@ TEST_F(PerfText, EveryLocaleAndFormGivesTheSameCounts) {
     EXPECT_NEAR(number(event_row(summary, "task-clock")["value"]), 1.2345, 1e-9);
     EXPECT_EQ(event_row(summary, "cycles:u")["value"], 7'654'321);
     EXPECT_EQ(event_row(summary, "cycles:u")["running_fraction"], 0.5);
-    EXPECT_TRUE(event_row(summary, "branches")["value"].is_null());
+    EXPECT_TRUE(event_row(summary, "branches").at("value").is_null());
   }
 }
 
@@ -52,7 +51,7 @@ TEST_F(PerfText, WithoutALengthThereAreBytesButNoRates) {
       "1000.00,MiB,uncore_imc/cas_count_read/,8000000000,100.00,,\n24.00,MiB,uncore_imc/"
       "cas_count_write/,8000000000,100.00,,\n";
   EXPECT_EQ(dram_row(report(text).last())["bytes"], 1U << 30U);
-  EXPECT_TRUE(dram_row(report(text).last())["bytes_per_second"].is_null());
+  EXPECT_TRUE(dram_row(report(text).last()).at("bytes_per_second").is_null());
   EXPECT_NEAR(number(dram_row(report(text, "--interval 2 --peak 1GiB/s").last())["utilization"]),
               0.5, 1e-9);
 }
@@ -65,7 +64,7 @@ TEST_F(PerfText, ASleepingThreadIsZeroAndAStarvedCounterUnknown) {
           "cycles     (0.00%)\n")
           .lines();
   EXPECT_EQ(event_row(lines[1], "cycles")["value"], 0);
-  EXPECT_TRUE(event_row(lines[2], "cycles")["value"].is_null());
+  EXPECT_TRUE(event_row(lines[2], "cycles").at("value").is_null());
 }
 
 TEST_F(PerfText, DramIsCountedOnceAndJudgedOnlyWhenWhole) {
@@ -90,12 +89,42 @@ TEST_F(PerfText, DramIsCountedOnceAndJudgedOnlyWhenWhole) {
           0)["status"],
       "HIGH");
   EXPECT_TRUE(
-      dram_row(report(lines("", "uncore_imc_0", 1000), dimms).last())["utilization"].is_null());
-  EXPECT_TRUE(
-      dram_row(report(lines("S0,1,", "uncore_imc", 1000), dimms).last())["utilization"].is_null());
+      dram_row(report(lines("", "uncore_imc_0", 1000), dimms).last()).at("utilization").is_null());
+  EXPECT_TRUE(dram_row(report(lines("S0,1,", "uncore_imc", 1000), dimms).last())
+                  .at("utilization")
+                  .is_null());
   EXPECT_TRUE(dram_row(report("1.000000000,<not counted>,,uncore_imc/cas_count_read/,0,100.00\n")
                            .last())["read_bytes"]
                   .is_null());
+}
+
+TEST_F(PerfText, AnExcerptIsNotTimedFromZero) {
+  const auto second = [](int end) {
+    return fmt::format("{}.000000000,2000.00,msec,cpu-clock,1,100.00,,\n", end);
+  };
+  const Json tail = report(second(3598) + second(3599) + second(3600)).last();
+  EXPECT_EQ(tail["seconds"], 2);
+  EXPECT_NEAR(number(event_row(tail, "cpu-clock")["value"]), 4, 1e-9);
+  EXPECT_EQ(findings_with(tail, "excerpt").size(), 1U);
+  EXPECT_EQ(report(second(1) + second(2) + second(3)).last()["seconds"], 3);
+
+  EXPECT_EQ(findings_with(report(second(3600)).last(), "interval_assumed").size(), 1U);
+  EXPECT_EQ(report(second(3599) + second(3600), "--interval 1").last()["seconds"], 2);
+  EXPECT_THAT(report(second(1) + "...\n" + second(3600)).err,
+              HasSubstr("perf:3: intervals are left out"));
+}
+
+TEST_F(PerfText, AppendedRunsAreNotOneRun) {
+  const std::string started = "# started on Fri Dec 25 17:52:48 2026\n\n5,,faults,1,100.00,,\n";
+  EXPECT_THAT(report(started + started).err, HasSubstr("perf:4: a second run"));
+  EXPECT_THAT(report("7,ns,duration_time,7,100.00,,\n9,ns,duration_time,9,100.00,,\n").err,
+              HasSubstr("perf:2: a second run"));
+}
+
+TEST_F(PerfText, ALineCutAfterItsUnitIsNoEvent) {
+  const Json summary =
+      report(" Performance counter stats for 'x':\n  12  cycles\n  18.02 msec ").last();
+  EXPECT_EQ(summary["events"].size(), 1U);
 }
 
 TEST_F(PerfText, WhatIsNotUnderstoodIsRefusedWithItsLine) {
@@ -103,6 +132,8 @@ TEST_F(PerfText, WhatIsNotUnderstoodIsRefusedWithItsLine) {
   EXPECT_THAT(report(run + run).err, HasSubstr("perf:3: a second run"));
   EXPECT_THAT(report(run + "what is this\n 1 faults\n").err, HasSubstr("perf:3: not a count"));
   EXPECT_THAT(report("NaN,,cycles,1,100.00,,\n5,,faults,1,100.00,,\n").err,
+              HasSubstr("perf:1: not a count"));
+  EXPECT_THAT(report("#DIV/0!,,cycles,1,100.00,,\n5,,faults,1,100.00,,\n").err,
               HasSubstr("perf:1: not a count"));
   EXPECT_EQ(report("a,b\n1,2\n").status, 2);
 }

@@ -1,11 +1,8 @@
 #include "store/recording.hpp"
 
-#include <sstream>
-
-#include "analysis/overview.hpp"
+#include "analysis/gauges.hpp"
 #include "support/fake_gpus.hpp"
 #include "views/frame_view.hpp"
-#include "views/prometheus.hpp"
 
 namespace bytelane::test {
 namespace {
@@ -25,8 +22,8 @@ class Recording : public OnFakeGpus {
     return run("record --json --duration 5 -e cycles -o " + path + " " + options);
   }
 
-  static std::vector<std::string> intervals_in(const std::string& bytes, Frame& summary) {
-    const auto saved = read_recording("run", "", std::make_unique<std::istringstream>(bytes));
+  std::vector<std::string> intervals_in(const std::string& bytes, Frame& summary) const {
+    const auto saved = read_recording(InputFile(directory.write("part", bytes)));
     Replay replay(*saved);
     std::vector<std::string> lines;
     while (const auto frame = replay.next()) {
@@ -38,7 +35,6 @@ class Recording : public OnFakeGpus {
     return lines;
   }
 
-  TemporaryDirectory directory;
   std::string path = directory.path("run");
 };
 
@@ -130,34 +126,6 @@ TEST_F(Recording, Version1StaysReadable) {
     }
   }
   EXPECT_THAT(text(summary["label"]), HasSubstr("Emulated"));
-}
-
-Frame one_rate(double end_seconds, std::optional<double> count, const std::string& name = "event") {
-  return {.end_seconds = end_seconds,
-          .seconds = 1,
-          .events = {EventRow{.name = name, .unit = "count", .reading = Reading{.value = count}}}};
-}
-
-TEST(Overview, KeepsPeaksAndGapsInBoundedSteps) {
-  Overview overview;
-  for (int second = 1; second <= 5000; ++second) {
-    const double count = second == 4321 ? 99 : 1;
-    overview.add(one_rate(second, second == 77 ? std::nullopt : std::optional(count)));
-  }
-  ASSERT_EQ(overview.steps().size(), 625U);
-  EXPECT_EQ(overview.steps()[4320 / 8].levels[0].peak, 99);
-  EXPECT_TRUE(overview.steps()[76 / 8].levels[0].has_gap);
-  EXPECT_EQ(overview.steps()[76 / 8].levels[0].mean(), 1);
-}
-
-TEST(PrometheusPage, CountersNeverFallAndLabelsStayText) {
-  const Plan plan;
-  PrometheusPage page(plan);
-  const std::string name = "a\"\\\n";
-  EXPECT_THAT(page.after(one_rate(1, 5, name), 0),
-              HasSubstr(R"({event="a\"\\\\x0a",unit="count"} 5)"));
-  EXPECT_THAT(page.after(one_rate(2, std::nullopt, name), 0), Not(HasSubstr("events_total")));
-  EXPECT_THAT(page.after(one_rate(3, 2, name), 0), HasSubstr("} 7\n"));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include <linux/perf_event.h>
 
 #include "bench/cache_flush.hpp"
-#include "bench/pointer_chain.hpp"
 #include "support/outcome.hpp"
 
 namespace bytelane::test {
@@ -121,7 +120,7 @@ TEST_F(Selftest, WithNothingToCountItSaysSo) {
   const Outcome outcome = selftest();
   EXPECT_EQ(outcome.status, 3);
   EXPECT_EQ(check(outcome, "dram_channels")["verdict"], "not available");
-  EXPECT_EQ(check(outcome, "page_faults")["counted"], nullptr);
+  EXPECT_EQ(check(outcome, "page_faults").at("counted"), nullptr);
 }
 
 TEST_F(Selftest, BadOptionsAreNamed) {
@@ -129,22 +128,6 @@ TEST_F(Selftest, BadOptionsAreNamed) {
   EXPECT_THAT(run("selftest --stride 8").err, HasSubstr("multiple of 64"));
   EXPECT_THAT(run("selftest --stride 1G").err, HasSubstr("only 1 GiB of memory is free"));
   EXPECT_THAT(run("selftest --cpu 9999").err, HasSubstr("CPU 9999"));
-}
-
-TEST(PointerChain, VisitsEveryLinkOnceOutOfOrder) {
-  PointerChain chain(1000, 128);
-  const void* start = chain.position();
-  std::set<const void*> seen;
-  int neighbours = 0;
-  for (int step = 0; step < 1000; ++step) {
-    const auto* before = static_cast<const char*>(chain.position());
-    chain.follow(1);
-    seen.insert(chain.position());
-    if (chain.position() == before + 128) ++neighbours;
-  }
-  EXPECT_EQ(seen.size(), 1000U);
-  EXPECT_EQ(chain.position(), start);
-  EXPECT_LT(neighbours, 10);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ TEST_F(Stat, ByDefaultEveryLevelIsShownAndDramIsTheMachines) {
 TEST_F(Stat, AmdsCacheMissesAreNotPassedOffAsLastLevel) {
   kernel.files = x86_machine({.vendor = "AuthenticAMD", .family = 25, .model = 1, .boxes = 0});
   const Json summary = run("stat --json -- true").last();
-  EXPECT_EQ(event_row(summary, "LLC misses")["value"], nullptr);
+  EXPECT_EQ(event_row(summary, "LLC misses").at("value"), nullptr);
   EXPECT_EQ(event_row(summary, "l2_cache_req_stat.ic_dc_miss_in_l2")["level"], "L2 cache");
 }
 
@@ -67,7 +67,7 @@ TEST_F(Stat, ARefusedGroupLeaderLeavesTheRestWorking) {
   };
   const Outcome outcome = run("stat --json -e {bus-cycles,cycles,instructions} -- true");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(event_row(outcome.last(), "bus-cycles")["value"], nullptr);
+  EXPECT_EQ(event_row(outcome.last(), "bus-cycles").at("value"), nullptr);
   EXPECT_EQ(event_row(outcome.last(), "instructions")["value"], 1e6);
 }
 
@@ -89,7 +89,7 @@ TEST_F(Stat, AShareFromDifferentTimeSlicesIsNotBelievedAboveOne) {
   const auto miss_rate = [&](const std::string& events) {
     return event_row(run("stat --json -e " + events + " -- true").last(), "cache-misses")["ratio"];
   };
-  EXPECT_EQ(miss_rate("cache-misses,cache-references")["value"], nullptr);
+  EXPECT_EQ(miss_rate("cache-misses,cache-references").at("value"), nullptr);
   misses = 250;
   EXPECT_EQ(miss_rate("cache-misses,cache-references")["method"], "estimated");
   EXPECT_EQ(miss_rate("{cache-misses,cache-references}")["method"], "scaled");
@@ -105,7 +105,7 @@ TEST_F(Stat, WithoutKernelModeTheLossIsLabelledAndSwitchesAreNotZero) {
       run("stat --json -e cycles,task-clock,context-switches,cycles:k -- true").last();
   EXPECT_EQ(event_row(summary, "cycles")["mode"], "user");
   EXPECT_EQ(event_row(summary, "task-clock")["mode"], "all");
-  EXPECT_EQ(event_row(summary, "context-switches")["value"], nullptr);
+  EXPECT_EQ(event_row(summary, "context-switches").at("value"), nullptr);
   EXPECT_THAT(text(event_row(summary, "cycles:k")["unavailable"]), HasSubstr("needs 1 or less"));
   EXPECT_EQ(row_with(summary["findings"], {{"code", "user_space_only"}})["where"], "cycles");
 }

@@ -100,14 +100,13 @@ Status nvmlInit_v2();
 Status nvmlInitWithFlags(unsigned flags);
 Status nvmlShutdown();
 const char* nvmlErrorString(Status status);
-Status nvmlSystemGetDriverVersion(char* text, unsigned size);
 
 Status nvmlDeviceGetCount_v2(unsigned* count);
 Status nvmlDeviceGetHandleByIndex_v2(unsigned index, Device** device);
 Status nvmlDeviceGetName(Device* device, char* text, unsigned size);
 Status nvmlDeviceGetUUID(Device* device, char* text, unsigned size);
 Status nvmlDeviceGetPciInfo_v3(Device* device, PciInfo* pci);
-Status nvmlDeviceGetArchitecture(Device* device, Architecture* architecture);
+
 Status nvmlDeviceGetMigMode(Device* device, unsigned* current, unsigned* pending);
 Status nvmlDeviceGetTopologyCommonAncestor(Device* first, Device* second, Ancestor* ancestor);
 Status nvmlDeviceGetFieldValues(Device* device, int count, FieldValue* values);
@@ -128,9 +127,6 @@ Status nvmlGpmMetricsGet(GpmRequest* request);
 // Replaces the script's clock; null restores the real one. Set it before nvmlInit, which takes the
 // clock's value as time 0. Every calling thread runs it; the old one is idle once this returns.
 void fake_nvml_set_clock(double (*seconds)(void* context), void* context);
-
-// Makes hung calls time out, until the next nvmlInit. Returns once none is blocked.
-void fake_nvml_release_hangs();
 
 // Calls of nvmlDeviceGetFieldValues since the last nvmlInit, failed and hung ones included.
 long fake_nvml_field_calls(unsigned gpu);

@@ -81,10 +81,6 @@ const char* nvmlErrorString(Status status) {
   }
 }
 
-Status nvmlSystemGetDriverVersion(char* text, unsigned size) {
-  return current_run() ? put_text(text, size, "595.45.04") : Status::uninitialized;
-}
-
 Status nvmlDeviceGetCount_v2(unsigned* count) {
   const auto run = current_run();
   return run ? put(count, run->script.machine.gpus) : Status::uninitialized;
@@ -114,12 +110,6 @@ Status nvmlDeviceGetPciInfo_v3(Device* device, PciInfo* pci) {
   const Call call = begin_call(device);
   if (call.status != Status::success) return call.status;
   return put(pci, pci_info(0, bus_of(call.index), 0, call.machine().pci_device));
-}
-
-Status nvmlDeviceGetArchitecture(Device* device, Architecture* architecture) {
-  const Call call = begin_call(device);
-  if (call.status != Status::success) return call.status;
-  return put(architecture, call.machine().architecture);
 }
 
 Status nvmlDeviceGetMigMode(Device* device, unsigned* current, unsigned* pending) {

@@ -75,7 +75,7 @@ Answer traffic(const Call& call, unsigned scope, bool transmit, double units_per
 
 Answer kibibytes(const Call& call, unsigned id, unsigned scope) {
   const bool raw = id >= raw_tx;
-  if (!call.machine().sources.fields || (raw && !call.script().raw)) return unsupported;
+  if (!call.machine().sources.fields) return unsupported;
   const double overhead = raw ? call.script().overhead : 1;
   return traffic(call, scope, id == data_tx || id == raw_tx, overhead / 1024);
 }

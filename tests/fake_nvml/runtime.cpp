@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <condition_variable>
 #include <cstdlib>
 #include <mutex>
 #include <shared_mutex>
 #include <stdexcept>
+#include <thread>
 
 namespace fake_nvml {
 namespace {
@@ -25,11 +25,6 @@ struct Library {
   std::shared_mutex clock_mutex;
   double (*clock)(void*) = nullptr;
   void* clock_context = nullptr;
-
-  std::mutex hang_mutex;
-  std::condition_variable hang_changed;
-  unsigned hung_calls = 0;
-  bool released = false;
 };
 
 // Never destroyed: a hung thread may still be polling while the process exits.
@@ -58,24 +53,11 @@ bool during(const std::vector<Period>& periods, double time) {
   return std::ranges::any_of(periods, [&](const Period& period) { return period.contains(time); });
 }
 
-Status wait_out_hang(Call& call) {
-  Library& state = library();
-  std::unique_lock lock(state.hang_mutex);
-  ++state.hung_calls;
-  Status status = Status::success;
+void wait_out_hang(Call& call) {
   while (during(call.gpu().hung, call.time)) {
-    const auto is_released = [&] { return state.released; };
-    if (state.hang_changed.wait_for(lock, std::chrono::milliseconds(1), is_released)) {
-      status = Status::timeout;
-      break;
-    }
-    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
     call.time = script_time(*call.run);
-    lock.lock();
   }
-  --state.hung_calls;
-  state.hang_changed.notify_all();
-  return status;
 }
 
 Call identify(const Device* device) {
@@ -90,7 +72,7 @@ Call identify(const Device* device) {
 Call play_faults(Call call) {
   if (call.status != Status::success) return call;
   call.time = script_time(*call.run);
-  if (during(call.gpu().hung, call.time)) call.status = wait_out_hang(call);
+  wait_out_hang(call);
   if (call.status == Status::success && during(call.gpu().lost, call.time)) {
     call.status = Status::gpu_is_lost;
   }
@@ -135,10 +117,10 @@ Status nvmlInit_v2() {
   run->clock_at_start = clock_seconds();
 
   Library& state = library();
-  const std::scoped_lock lock(state.run_mutex, state.hang_mutex);
+  const std::scoped_lock lock(state.run_mutex);
   state.run = std::move(run);
   ++state.users;
-  state.released = false;
+
   return Status::success;
 }
 
@@ -156,14 +138,6 @@ void fake_nvml_set_clock(double (*seconds)(void* context), void* context) {
   const std::scoped_lock lock(state.clock_mutex);
   state.clock = seconds;
   state.clock_context = context;
-}
-
-void fake_nvml_release_hangs() {
-  Library& state = library();
-  std::unique_lock lock(state.hang_mutex);
-  state.released = true;
-  state.hang_changed.notify_all();
-  state.hang_changed.wait(lock, [&] { return state.hung_calls == 0; });
 }
 
 long fake_nvml_field_calls(unsigned gpu) {

@@ -64,22 +64,6 @@ std::vector<LinkPlan*> chosen_links(const json& entry, const Machine& machine, P
   return chosen;
 }
 
-Sources parse_sources(const json::array_t& names) {
-  Sources sources;
-  for (const json& name : names) {
-    if (name == "fields") {
-      sources.fields = true;
-    } else if (name == "bytes") {
-      sources.bytes = true;
-    } else if (name == "gpm") {
-      sources.gpm = true;
-    } else {
-      throw std::runtime_error("unknown source " + name.dump());
-    }
-  }
-  return sources;
-}
-
 void add_fault(const json& entry, Script& script, Plans& plans) {
   check_keys(entry, {"kind", "gpus", "links", "from", "until", "per_second"});
   const auto kind = entry.at("kind").get<std::string>();
@@ -126,15 +110,14 @@ void build_links(Script& script, Plans& plans) {
 
 Script parse_script(std::string_view text) {
   const json root = json::parse(text);
-  check_keys(root, {"machine", "init_error", "mig", "no_permission", "sources", "raw", "overhead",
-                    "traffic", "faults"});
+  check_keys(root,
+             {"machine", "init_error", "mig", "no_permission", "overhead", "traffic", "faults"});
   Script script{.machine = find_machine(root.at("machine").get<std::string>()),
                 .init_error = static_cast<Status>(root.value("init_error", 0)),
                 .no_permission = root.value("no_permission", false),
-                .raw = root.value("raw", true),
+
                 .overhead = amount(root, "overhead", 1.25)};
   script.gpus.resize(script.machine.gpus);
-  if (root.contains("sources")) script.machine.sources = parse_sources(list(root, "sources"));
   if (root.contains("mig")) {
     for (const unsigned gpu : indices(root, "mig", script.machine.gpus))
       script.gpus[gpu].mig = true;

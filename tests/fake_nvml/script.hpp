@@ -4,8 +4,6 @@
 //   init_error     what nvmlInit returns
 //   mig            GPUs in MIG mode, whose links are all inactive
 //   no_permission  true refuses NVLink calls, fields and GPM samples
-//   sources        the traffic counters present: "fields" (138-141), "bytes" (201-204), "gpm"
-//   raw            false takes fields 140 and 141 away
 //   overhead       raw bytes for each payload byte, 1.25 by default
 //   traffic        [{gpus, links, from, until, tx, rx}]: payload bytes a second on each link
 //   faults         [{kind, gpus, links, from, until, per_second}]
@@ -46,7 +44,6 @@ struct Script {
   Machine machine;
   Status init_error;
   bool no_permission;
-  bool raw;
   double overhead;
   std::vector<Gpu> gpus;
 };

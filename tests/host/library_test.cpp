@@ -55,7 +55,7 @@ TEST_F(LibraryOnHost, APoolThatExistsAlreadyIsCountedEveryTime) {
     EXPECT_GT(all.read()[0].value, 0.38);
     EXPECT_LT(all.read()[0].value, 0.78);
     EXPECT_EQ(all.read()[0].scope, CountScope::process);
-    EXPECT_LT(own.read()[0].value, 0.05);
+    EXPECT_LT(own.read()[0].value.value_or(1), 0.05);
     EXPECT_EQ(own.read()[0].scope, CountScope::thread);
   }
 }
@@ -167,7 +167,7 @@ TEST(BenchCycles, NamesItsSourceAndCallsNoTimerCycles) {
   const Json timing = shell("bytelane bench cycles --json").last();
   EXPECT_EQ(timing["sum"], 500500);
   EXPECT_GT(number(timing["count"]), 0);
-  EXPECT_EQ(timing["cycles"].is_null(), timing["unit"] != "core_cycles");
+  EXPECT_EQ(timing.at("cycles").is_null(), timing["unit"] != "core_cycles");
   EXPECT_EQ(timing["findings"].empty(), timing["unit"] == "core_cycles");
   EXPECT_THAT(shell("bytelane bench cycles").out, HasSubstr("Cost of a read"));
 }

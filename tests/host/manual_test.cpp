@@ -20,12 +20,21 @@ TEST(Manual, TheReadmesCommandsRun) {
   EXPECT_GE(commands, 4);
 }
 
+TEST(Manual, ADashIsStandardInput) {
+  const Outcome outcome = shell("cd " BYTELANE_SOURCE_DIR R"sh(
+    cat tests/fuzz/seeds/dmidecode/* | bytelane doctor --dimms - --json
+    cat examples/emulated.bytelane | bytelane report - --json --summary)sh");
+  EXPECT_EQ(outcome.lines().at(0)["memory"]["source"], "standard input");
+  EXPECT_EQ(findings_with(outcome.lines().at(1), "recording_cut").size(), 0U);
+}
+
 TEST(Manual, BashCompletesCommandsAndOptions) {
   const Outcome outcome = shell(R"sh(
     . <(bytelane generate bash)
     try() { COMP_WORDS=(bytelane "$@") COMP_CWORD=$#; _bytelane; echo "${COMPREPLY[*]}"; }
-    try nv; try bench lo; try mem --by rank --pe; try explain banks --ind; try report ''; try stat -- ls --js)sh");
-  EXPECT_EQ(outcome.out, "nvlink\nloaded\n--peak\n--index\n\n\n");
+    try nv; try bench lo; try mem --by rank --pe; try explain banks --ind; try report ''; try stat -- ls --js
+    try mem --json --by r; try bench --kernel t; try generate z)sh");
+  EXPECT_EQ(outcome.out, "nvlink\nloaded\n--peak\n--index\n\n\nrank\ntriad\nzsh\n");
 }
 
 TEST(Manual, ZshCompletesAndTheManPageHasNoWarning) {

@@ -43,7 +43,7 @@ TEST(NvlinkOnHost, AV100IsReadThroughDcgm) {
   EXPECT_NEAR(number(busy["tx_utilization"]), 0.77, 1e-6);
   EXPECT_EQ(busy["status"], "HIGH");
   EXPECT_EQ(link_row(outcome.last(), 1)["status"], "IDLE");
-  EXPECT_TRUE(link_row(outcome.last(), 0, 0)["tx_bytes"].is_null());
+  EXPECT_TRUE(link_row(outcome.last(), 0, 0).at("tx_bytes").is_null());
 }
 
 TEST(NvlinkOnHost, DcgmWorksWithoutNvmlAndItsEndIsNoZero) {

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "host/host.hpp"
-#include "support/fake_gpus.hpp"
+#include "support/outcome.hpp"
 
 namespace bytelane::test {
 namespace {

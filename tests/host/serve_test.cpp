@@ -67,7 +67,8 @@ TEST_F(Serve, PromtoolAcceptsThePageAndTheRules) {
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
-TEST_F(Serve, ALostGpuIsAnAbsentSeriesAndASilentClientStallsNothing) {
+TEST(ServeAlone, ALostGpuIsAnAbsentSeriesAndASilentClientStallsNothing) {
+  if (shell("command -v curl").status != 0) GTEST_SKIP() << "curl is not installed";
   const Outcome outcome =
       shell(with_fake_nvml(
                 R"({"machine": "rtx3090", "faults": [{"kind": "lost", "gpus": [1], "from": 1}]})") +

@@ -51,7 +51,7 @@ EOF
 
   (program "$work/prefix/bin/bytelane")
   expect '^500500' "$work/out/cycles"
-  "$work/prefix/bin/bytelane" stat -e page-faults -- true 2>&1 || exit 77
+  "$work/prefix/bin/bytelane" stat -e page-faults --pid $$ --duration 0.01 || exit 77
   expect 'page-faults: [1-9]' "$work/out/counters"
   expect 'round/sort: 3 calls, 300,000 items' "$work/out/regions"
   for program in out/from_c c/out/from_c by_pkg_config; do
@@ -59,7 +59,6 @@ EOF
   done
 }
 
-# FetchContent ends in add_subdirectory, so this covers both.
 embedded() {
   mkdir "$work/repository"
   cp -r "$root"/{CMakeLists.txt,cmake,data,include,src} "$work/repository"

@@ -2,9 +2,6 @@
 # Runs in the guest. rig_test.cpp judges the captures.
 set -e
 
-as_nobody() { su nobody -c "$*"; }
-set_paranoid() { echo "$1" >/proc/sys/kernel/perf_event_paranoid; }
-
 capture doctor_before_module bytelane doctor --json
 insmod /emulated_imc.ko
 capture doctor bytelane doctor --json
@@ -94,7 +91,7 @@ rmmod emulated_imc
 insmod /emulated_imc.ko
 
 for level in 3 2 0; do
-  set_paranoid $level
+  set_kernel perf_event_paranoid $level
   capture nobody_doctor_$level as_nobody bytelane doctor --json
   capture nobody_mem_$level as_nobody bytelane mem --json --duration 0.2
   capture nobody_stat_$level as_nobody bytelane stat --json -e task-clock,faults,cs -- true

@@ -14,6 +14,9 @@ mount -t tracefs tracefs /sys/kernel/tracing
 printf '%s\n' root:x:0:0::/:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >/etc/passwd
 printf '%s\n' root:x:0: nogroup:x:65534: >/etc/group
 
+as_nobody() { su nobody -c "$*"; }
+set_kernel() { echo "$2" >"/proc/sys/kernel/$1"; }
+
 # Usage: capture NAME COMMAND...
 # Always succeeds, since the command's status is a result. The subshell keeps variables private.
 capture() (

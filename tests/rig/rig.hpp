@@ -14,10 +14,7 @@ class Rig : public testing::Test {
   static std::string path(const std::string& name) {
     return BYTELANE_BINARY_DIR "/rig-results/" + name;
   }
-  static Outcome capture(const std::string& name) {
-    return {parse_int(content_of(path(name + ".status"))).value(), content_of(path(name + ".out")),
-            content_of(path(name + ".err"))};
-  }
+  static Outcome capture(const std::string& name) { return guest_outcome(path(name)); }
 };
 
 }  // namespace bytelane::test

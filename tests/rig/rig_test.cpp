@@ -223,7 +223,7 @@ TEST_F(Rig, ASizeOverTheCgroupsLimitIsRefused) {
 }
 
 TEST_F(Rig, AnEmulatorShowsNoRefresh) {
-  EXPECT_EQ(capture("refresh").last()["period_seconds"], nullptr);
+  EXPECT_EQ(capture("refresh").last().at("period_seconds"), nullptr);
 }
 
 TEST_F(Rig, DoctorSeesTheControllersAppear) {
@@ -256,9 +256,9 @@ TEST_F(Rig, ASetuidCommandIsNotCountedAsIdle) {
 }
 
 TEST_F(Rig, AnOrdinaryUserGetsWhatTheLevelAllows) {
-  EXPECT_EQ(event_row(capture("nobody_stat_3").last(), "faults")["value"], nullptr);
+  EXPECT_EQ(event_row(capture("nobody_stat_3").last(), "faults").at("value"), nullptr);
   EXPECT_EQ(event_row(capture("nobody_stat_2").last(), "faults")["mode"], "user");
-  EXPECT_EQ(event_row(capture("nobody_stat_2").last(), "cs")["value"], nullptr);
+  EXPECT_EQ(event_row(capture("nobody_stat_2").last(), "cs").at("value"), nullptr);
   EXPECT_EQ(event_row(capture("nobody_stat_0").last(), "faults")["mode"], "all");
 }
 

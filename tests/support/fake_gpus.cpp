@@ -32,14 +32,6 @@ Json link_row(const Json& frame, int gpu, const Json& link) {
   return row_with(frame.at("nvlink"), {{"gpu", gpu}, {"link", link}});
 }
 
-std::vector<Json> findings_with(const Json& frame, const std::string& code) {
-  std::vector<Json> found;
-  for (const Json& finding : frame.at("findings")) {
-    if (finding.at("code") == code) found.push_back(finding);
-  }
-  return found;
-}
-
 std::string with_fake_nvml(const std::string& script) {
   return fmt::format("export LD_LIBRARY_PATH=$(dirname '{}') FAKE_NVML='{}'\n", BYTELANE_FAKE_NVML,
                      script);

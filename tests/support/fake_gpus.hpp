@@ -1,6 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
 #include "support/outcome.hpp"
 
 namespace bytelane::test {
@@ -22,7 +21,6 @@ class OnFakeGpus : public OnFakeKernel {
 
 // A null link asks for the GPU's total.
 [[nodiscard]] Json link_row(const Json& frame, int gpu, const Json& link = {});
-[[nodiscard]] std::vector<Json> findings_with(const Json& frame, const std::string& code);
 // Shell lines after which the built program loads the scripted NVML.
 [[nodiscard]] std::string with_fake_nvml(const std::string& script);
 

@@ -41,6 +41,11 @@ std::vector<Json> Outcome::lines() const {
   return objects;
 }
 
+Outcome guest_outcome(const std::string& stem) {
+  return {std::stoi(content_of(stem + ".status")), content_of(stem + ".out"),
+          content_of(stem + ".err")};
+}
+
 Json row_with(const Json& rows, const Json& fields) {
   std::vector<Json> found;
   for (const auto& row : rows) {
@@ -57,6 +62,14 @@ Json row_with(const Json& rows, const Json& fields) {
 
 Json event_row(const Json& frame, const std::string& name) {
   return row_with(frame.at("events"), {{"name", name}});
+}
+
+std::vector<Json> findings_with(const Json& frame, const std::string& code) {
+  std::vector<Json> found;
+  for (const Json& finding : frame.at("findings")) {
+    if (finding.at("code") == code) found.push_back(finding);
+  }
+  return found;
 }
 
 Json source_row(const Json& doctor, const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
@@ -30,6 +31,7 @@ struct Outcome {
 [[nodiscard]] Json row_with(const Json& rows, const Json& fields);
 [[nodiscard]] Json event_row(const Json& frame, const std::string& name);
 [[nodiscard]] Json source_row(const Json& doctor, const std::string& name);
+[[nodiscard]] std::vector<Json> findings_with(const Json& frame, const std::string& code);
 // Null arguments ask for a total.
 [[nodiscard]] Json dram_row(const Json& frame, const Json& socket = {}, const Json& channel = {},
                             const Json& rank = {}, const Json& bank = {});
@@ -41,6 +43,9 @@ struct Outcome {
 [[nodiscard]] Outcome shell(const std::string& script);
 
 [[nodiscard]] std::string content_of(const std::filesystem::path& path);
+
+// What a rig's guest left in `stem`.status, .out and .err.
+[[nodiscard]] Outcome guest_outcome(const std::string& stem);
 
 class TemporaryDirectory {
  public:
@@ -69,6 +74,7 @@ class OnFakeKernel : public testing::Test {
   Json counters_for(const std::string& options);
 
   FakeKernel kernel;
+  TemporaryDirectory directory;
   std::string nvml_library = "/nonexistent/libnvidia-ml.so.1";
 };
 

@@ -24,7 +24,7 @@ struct ReferenceTrace {
   unsigned write_every;
   SimulatorFigures ramulator;
   SimulatorFigures dramsim3;
-  // Points from either simulator, where the device sets the result. 0 where the controller does.
+  // Points from DRAMsim3, where the device sets the result. 0 where the controller does.
   double device_tolerance;
 };
 

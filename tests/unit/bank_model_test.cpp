@@ -6,8 +6,8 @@
 
 #include <set>
 
-#include "bytelane/alignment_model.hpp"
 #include "model/index_expression.hpp"
+#include "support/generators.hpp"
 
 namespace bytelane::test {
 namespace {
@@ -15,8 +15,6 @@ namespace {
 using model::evaluate_expression;
 using model::warp_access;
 using model::WarpAccess;
-
-unsigned any_under(unsigned end) { return *rc::gen::resize(100, rc::gen::inRange(0U, end)); }
 
 TEST(BankModel, GivesThePublishedCounts) {
   struct Case {
@@ -205,24 +203,6 @@ TEST(IndexExpression, PointsAtWhatIsWrong) {
     const std::string index = text;
     EXPECT_THAT([&] { static_cast<void>(warp_access(index)); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr(cause)));
-  }
-}
-
-RC_GTEST_PROP(AlignmentModel, AgreesWithCountingByteByByte, ()) {
-  const std::uint64_t address = any_under(1000);
-  const std::uint64_t size_bytes = 1 + any_under(300);
-  const model::UnitSizes units{1U << any_under(5), 32, 64, 256};
-  const auto result = explain_alignment(address, size_bytes, units);
-  const auto aligned =
-      explain_alignment(result.sufficient_alignment_bytes * any_under(100), size_bytes, units);
-  for (const auto unit : {&model::Alignment::bus_words, &model::Alignment::bursts,
-                          &model::Alignment::cache_lines, &model::Alignment::pages}) {
-    std::set<std::uint64_t> touched;
-    for (auto byte = address; byte < address + size_bytes; ++byte) {
-      touched.insert(byte / (result.*unit).unit_bytes);
-    }
-    RC_ASSERT((result.*unit).count == touched.size());
-    RC_ASSERT((aligned.*unit).count == (result.*unit).least);
   }
 }
 

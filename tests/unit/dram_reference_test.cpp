@@ -22,12 +22,9 @@ TEST_P(DramReference, AgreesWithTheSimulators) {
   const auto& [name, mapping, pattern, write_every, ramulator, dramsim3, tolerance] = GetParam();
   const model::DramResult result = simulate(GetParam());
   const double percent = 100 * result.utilization();
+  EXPECT_NEAR(percent, ramulator.percent_of_peak, 0.1);
   if (tolerance > 0) {
-    EXPECT_NEAR(percent, ramulator.percent_of_peak, tolerance);
     EXPECT_NEAR(percent, dramsim3.percent_of_peak, tolerance);
-  } else {
-    EXPECT_GE(percent, std::min(ramulator.percent_of_peak, dramsim3.percent_of_peak) - 2);
-    EXPECT_LE(percent, std::max(ramulator.percent_of_peak, dramsim3.percent_of_peak) + 2);
   }
   EXPECT_LE(
       distance_to_nearer(100 * result.row_hit_rate(), ramulator.hit_percent, dramsim3.hit_percent),
@@ -112,8 +109,8 @@ TEST(DramQueueDepth, FollowsRamulator) {
         {"mixed_sequential_b", {72.75, 80.31, 87.07, 90.85, 92.82}}}) {
     unsigned depth = 8;
     for (const double percent : percents) {
-      const auto result = simulate(reference_named(trace), {depth}, short_run_requests);
-      EXPECT_NEAR(100 * result.utilization(), percent, 1) << trace << " at " << depth;
+      const auto result = simulate(reference_named(trace), {depth});
+      EXPECT_NEAR(100 * result.utilization(), percent, 0.03) << trace << " at " << depth;
       depth *= 2;
     }
   }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "bytelane/dram_explanation.hpp"
+#include "support/generators.hpp"
 #include "support/schedule_checker.hpp"
 
 namespace bytelane::test {
@@ -17,10 +18,6 @@ using model::DramCommandKind;
 using model::DramLevel;
 using model::DramMemory;
 using model::DramRequest;
-
-unsigned any_from_to(unsigned least, unsigned most) {
-  return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
-}
 
 // Few address bits vary, so that hits, conflicts and busy banks all occur.
 std::vector<DramRequest> mixed_requests(std::uint64_t seed, std::size_t count) {
@@ -42,9 +39,10 @@ model::DramResult whole_schedule(const DramMemory& memory, unsigned queue_depth,
 
 void check_any_schedule(const model::DramDevice& device) {
   const DramMemory memory({*rc::gen::element<std::string>("row-first", "xor-hashed"), device,
-                           1U << any_from_to(0, 1), 1U << any_from_to(0, 2)});
-  const auto requests = mixed_requests(any_from_to(0, 1U << 30U), any_from_to(1, 200));
-  const auto result = whole_schedule(memory, any_from_to(1, 40), requests);
+                           1U << any_from_to<unsigned>(0, 1), 1U << any_from_to<unsigned>(0, 2)});
+  const auto requests =
+      mixed_requests(any_from_to<unsigned>(0, 1U << 30U), any_from_to<unsigned>(1, 200));
+  const auto result = whole_schedule(memory, any_from_to<unsigned>(1, 40), requests);
   RC_ASSERT(broken_rule(device, result.commands) == "");
 
   std::multiset<std::pair<model::DramLocation, bool>> wanted;
@@ -99,9 +97,9 @@ RC_GTEST_PROP(DramSchedule, NoRuleIsBrokenWithOddTimings, ()) {
   model::DramDevice device = model::dram_preset("ddr4-2400");
   auto& t = device.timings;
   for (unsigned* timing : {&t.cl, &t.cwl, &t.rp, &t.rtp, &t.wr, &t.faw, &t.rfc, &t.rank_gap}) {
-    *timing = any_from_to(1, 50);
+    *timing = any_from_to<unsigned>(1, 50);
   }
-  t.refi = any_from_to(100, 400);
+  t.refi = any_from_to<unsigned>(100, 400);
   check_any_schedule(device);
 }
 
@@ -185,7 +183,7 @@ RC_GTEST_PROP(DramMapping, AUsersOwnIsAcceptedExactlyIfItIsOneToOne, ()) {
   std::string text;
   std::vector<unsigned> masks;
   for (const char* level : {"group", "bank", "row", "column"}) {
-    masks.push_back(any_from_to(1, 15));
+    masks.push_back(any_from_to<unsigned>(1, 15));
     text += std::string(" ") + level + "=";
     for (unsigned bit = 0; bit < 4; ++bit) {
       if (((masks.back() >> bit) & 1U) != 0) text += std::to_string(6 + bit) + "^";

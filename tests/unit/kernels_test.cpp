@@ -4,6 +4,7 @@
 #include <set>
 
 #include "bench/access_patterns.hpp"
+#include "bench/pointer_chain.hpp"
 #include "bench/stream_arrays.hpp"
 #include "system/memory.hpp"
 
@@ -111,6 +112,22 @@ TEST(AccessPatterns, TheShuffleHasNoStrideToLearn) {
   std::size_t last = 0;
   visit_shuffled(1U << 20U, [&](std::size_t at) { strides.insert(at - std::exchange(last, at)); });
   EXPECT_GT(strides.size(), 1000U);
+}
+
+TEST(PointerChain, VisitsEveryLinkOnceOutOfOrder) {
+  PointerChain chain(1000, 128);
+  const void* start = chain.position();
+  std::set<const void*> seen;
+  int neighbours = 0;
+  for (int step = 0; step < 1000; ++step) {
+    const auto* before = static_cast<const char*>(chain.position());
+    chain.follow(1);
+    seen.insert(chain.position());
+    if (chain.position() == before + 128) ++neighbours;
+  }
+  EXPECT_EQ(seen.size(), 1000U);
+  EXPECT_EQ(chain.position(), start);
+  EXPECT_LT(neighbours, 10);
 }
 
 }  // namespace

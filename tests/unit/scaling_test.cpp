@@ -5,6 +5,7 @@
 
 #include "analysis/reading.hpp"
 #include "analysis/window.hpp"
+#include "support/generators.hpp"
 
 namespace bytelane::test {
 namespace {
@@ -21,9 +22,7 @@ Reading reading_over(const std::vector<RawValue>& totals, Subject subject = Subj
 
 bool nearly(double left, double right) { return std::abs(left - right) <= 1e-9 * std::abs(right); }
 
-std::uint64_t any_below(std::uint64_t end) {
-  return *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(0, end));
-}
+std::uint64_t any_below(std::uint64_t end) { return any_from_to<std::uint64_t>(0, end - 1); }
 
 TEST(Scaling, LargeCountsDoNotOverflow) {
   const Reading reading = reading_over({{}, {1'000'000'000'000, 40'000'000'000, 10'000'000'000}});
