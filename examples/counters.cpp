@@ -1,4 +1,5 @@
 #include <bytelane/counters.hpp>
+
 #include <iostream>
 #include <vector>
 

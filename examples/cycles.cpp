@@ -1,4 +1,5 @@
 #include <bytelane/cycles.hpp>
+
 #include <iostream>
 
 int main() {

@@ -1,5 +1,6 @@
-#include <algorithm>
 #include <bytelane/regions.hpp>
+
+#include <algorithm>
 #include <iostream>
 #include <random>
 #include <vector>

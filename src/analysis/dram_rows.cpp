@@ -1,8 +1,8 @@
 #include "analysis/dram_rows.hpp"
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "analysis/dram_limits.hpp"
 
 namespace bytelane {

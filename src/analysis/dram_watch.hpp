@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+
 #include "analysis/dram_rows.hpp"
 #include "analysis/episodes.hpp"
 

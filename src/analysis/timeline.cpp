@@ -1,9 +1,9 @@
 #include "analysis/timeline.hpp"
 
 #include <algorithm>
+#include <list>
 #include <utility>
 
-#include <list>
 #include "analysis/findings.hpp"
 #include "analysis/link_notes.hpp"
 

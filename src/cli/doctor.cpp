@@ -1,6 +1,7 @@
 #include "diagnose/doctor.hpp"
 
 #include <filesystem>
+
 #include "cli/dram_options.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"

@@ -1,6 +1,7 @@
 #include "collect/sampling.hpp"
 
 #include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 

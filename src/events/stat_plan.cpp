@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+
 #include "base/text.hpp"
 
 namespace bytelane {

@@ -10,7 +10,7 @@
 
 namespace bytelane {
 
-// A slot as SMBIOS describes it. Serial numbers and asset tags are never read.
+// A slot as SMBIOS describes it. Serial numbers and asset tags are never kept.
 struct Dimm {
   std::string locator;
   std::string bank;

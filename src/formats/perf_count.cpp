@@ -1,7 +1,8 @@
-#include <algorithm>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
+#include <algorithm>
+
 #include "base/json_input.hpp"
 #include "base/numbers.hpp"
 #include "base/text.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-
 #include <set>
+
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "events/stat_plan.hpp"

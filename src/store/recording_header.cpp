@@ -1,8 +1,9 @@
 #include "store/recording_header.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "base/json_input.hpp"
 #include "base/text.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
-
 #include <functional>
+
 #include "base/units.hpp"
 #include "views/cells.hpp"
 #include "views/frame_view.hpp"

@@ -1,6 +1,7 @@
-#include "views/findings_view.hpp"
 #include <array>
+
 #include "base/errors.hpp"
+#include "views/findings_view.hpp"
 
 namespace bytelane {
 

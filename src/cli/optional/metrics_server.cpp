@@ -4,11 +4,11 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 
 #include <atomic>
 #include <mutex>
 
-#include <netinet/tcp.h>
 #include "base/errors.hpp"
 #include "system/worker.hpp"
 
