@@ -163,7 +163,7 @@ PressureVerdict judge_pressure(const RatioEstimate& command, const RatioEstimate
   if (victim.low < least_bite) {
     return {Sensitivity::inconclusive,
             "the hog does not clearly slow even a streaming loop on this machine, so it proves "
-            "nothing about the command"};
+            "nothing about the command; try again on a quieter machine, or with more cores"};
   }
   if (command.low > least_slowdown) {
     return {Sensitivity::memory_sensitive,

@@ -135,7 +135,7 @@ std::string run_page(const Plan& plan, const RunInfo& info, const Overview& over
   }
   Frame means = summary;
   means.findings.clear();
-  page["texts"].push_back({{"title", "Means of the run"},
+  page["texts"].push_back({{"title", "The whole run"},
                            {"text", trim(FrameView(page_style, {.subject = info.subject,
                                                                 .scope = info.scope,
                                                                 .with_verdict = false})
