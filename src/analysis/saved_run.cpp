@@ -6,7 +6,7 @@ namespace bytelane {
 
 Replay::Replay(SavedRun& run, const Span& span)
     : run_(&run), span_(span), timeline_(run.plan), previous_(run.next()) {
-  if (previous_) start_ = previous_->time;
+  if (previous_) start_ = run.origin.value_or(previous_->time);
 }
 
 std::optional<Frame> Replay::next() {

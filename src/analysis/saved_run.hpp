@@ -28,6 +28,8 @@ class SavedRun {
 
   Plan plan;
   RunInfo info;
+  std::optional<Nanoseconds> origin;  // of its times, if that is not its first snapshot
+
   // These two are known once next() has given none.
   std::optional<Finding> loss;
   std::optional<double> command_cpu_seconds;

@@ -6,17 +6,23 @@
 namespace bytelane {
 namespace {
 
-// Before parsing, since each level of an opening bracket costs fifty times its byte.
+// Where the string or the comment that begins at `at` ends; else `at`.
+std::size_t end_of_inert_text(std::string_view text, std::size_t at) {
+  if (text[at] == '"') {
+    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
+    return at;
+  }
+  if (text[at] != '/') return at;
+  if (text.substr(at).starts_with("/*")) return std::min(text.find("*/", at + 2), text.size()) + 1;
+  return std::min(text.find_first_of(std::string_view("\r\n\0", 3), at), text.size());
+}
+
+// Before parsing, since a level costs fifty times its byte, and copying a value recurses.
 void check_json_depth(std::string_view text) {
   int depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char letter = text[at];
-    if (letter == '"' || letter == '\n') in_string = !in_string && letter == '"';
-    if (in_string && letter == '\\') ++at;
-    if (in_string) continue;
-    if (letter == ']' || letter == '}') --depth;
-    if ((letter == '[' || letter == '{') && ++depth > most_json_depth) {
+  for (std::size_t at = 0; at < text.size(); at = end_of_inert_text(text, at) + 1) {
+    if (text[at] == ']' || text[at] == '}') --depth;
+    if ((text[at] == '[' || text[at] == '{') && ++depth > most_json_depth) {
       throw bad_input("it is nested more than {} deep", most_json_depth);
     }
   }

@@ -19,10 +19,15 @@ auto parsed(const Arguments& arguments, const std::string& key, const std::strin
   return value;
 }
 
-// Streams and devices may be named twice.
+// Empty for our own output streams, which are never emptied.
+std::string file_at_risk(const std::string& path, FileUse use) {
+  if (use == FileUse::read) return path == "-" ? "/dev/stdin" : path;
+  return path == "-" || path.starts_with("/dev/std") ? "" : path;
+}
+
+// A device may be named twice.
 bool name_one_file(const std::string& left, const std::string& right) {
   namespace fs = std::filesystem;
-  if (left == "-" || right == "-" || left.starts_with("/dev/std")) return false;
   std::error_code error;
   if (fs::exists(left, error))
     return fs::is_regular_file(left, error) && fs::equivalent(left, right, error);
@@ -53,10 +58,11 @@ void Arguments::check_file(const std::string& key, const std::string& path, File
     if (other.file == FileUse::none || (other.file == FileUse::read && use == FileUse::read))
       continue;
     for (const std::string& other_path : other.values) {
-      if (!name_one_file(path, other_path)) continue;
+      if (!name_one_file(file_at_risk(path, use), file_at_risk(other_path, other.file))) continue;
       if (other.file == use) throw bad_input("{} and {} would both write {}", other_key, key, path);
       throw bad_input("{} would overwrite {}, which is being read",
-                      use == FileUse::written ? key : other_key, path);
+                      use == FileUse::written ? key : other_key,
+                      use == FileUse::written ? path : other_path);
     }
   }
 }

@@ -145,7 +145,9 @@ std::optional<double> MemoryLayout::peak_bytes_per_second() const {
 }
 
 MemoryLayout lay_out(const DimmInventory& inventory, const std::vector<int>& edac_channels) {
-  MemoryLayout layout{.slots = inventory.slots, .dimms = dimms_in(inventory.slots)};
+  MemoryLayout layout{.slots = inventory.slots,
+                      .dimms = dimms_in(inventory.slots),
+                      .may_lack_slots = inventory.may_lack_slots};
   if (!inventory.cpu.name.empty()) layout.cpu = describe(inventory.cpu);
   // The firmware's own flash chip has no place among the slots; persistent memory has.
   Slots slots = inventory.slots;
@@ -163,6 +165,11 @@ MemoryLayout lay_out(const DimmInventory& inventory, const std::vector<int>& eda
 
 std::vector<Finding> layout_findings(const MemoryLayout& layout) {
   std::vector<Finding> findings;
+  if (layout.may_lack_slots) {
+    findings.push_back({"channels_uncertain", Severity::warning, "DIMMs",
+                        "dmidecode's output is cut off among the slots, so the peak may be too low",
+                        "give it whole"});
+  }
   const int populated = layout.populated_channels().value_or(0);
   int empty = 0;
   for (const SocketMemory& socket : layout.sockets) {

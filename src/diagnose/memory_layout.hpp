@@ -25,6 +25,7 @@ struct MemoryLayout {
   Basis basis = Basis::unknown;       // of the count of channels; `cpu` is an inference
   std::vector<SocketMemory> sockets;  // empty where that is unknown
   std::optional<Reason> unclear;      // why there is no peak
+  bool may_lack_slots = false;
 
   [[nodiscard]] std::optional<int> populated_channels() const;
   [[nodiscard]] std::optional<double> peak_bytes_per_second() const;

@@ -31,6 +31,7 @@ struct DimmInventory {
   CpuIdentity cpu;      // where the source has it
   int cpu_sockets = 0;  // on the board; 0 = unknown
   int filled_cpu_sockets = 0;
+  bool may_lack_slots = false;  // the text ends where another socket's could follow
 };
 
 // False for flash and for persistent memory.

@@ -73,16 +73,16 @@ std::vector<DmiSection> without_repeats(std::vector<DmiSection> sections) {
   return sections;
 }
 
-// Firmware may list fewer slots than it announces, and announce each socket's apart.
-bool may_lack_slots(std::string_view text, bool has_announced_slots) {
-  const bool is_unfinished_table = contains(text, "Table at 0x") && !contains(text, "End Of Table");
-  if (!has_announced_slots) {
-    return is_unfinished_table || !contains(text.substr(text.rfind("Memory Device")), "Handle 0x");
-  }
+// Only a whole table says where it starts and ends; the output of -t does not.
+bool is_unfinished_table(std::string_view text) {
+  return contains(text, "Table at 0x") && !contains(text, "End Of Table");
+}
+
+bool ends_among_memory_sections(std::string_view text) {
   const auto last = text.rfind("DMI type ");
-  if (!is_unfinished_table || last == std::string_view::npos) return false;
+  if (last == std::string_view::npos) return false;
   const auto type = parse_int(split(text.substr(last + 9, 4), ',').front());
-  return !type || *type <= 2 || (*type >= 16 && *type <= 20);  // those of memory, or a cut number
+  return !type || *type <= 2 || (*type >= 16 && *type <= 20);  // the first two are cut numbers
 }
 
 // Its GB are GiB.
@@ -164,15 +164,14 @@ DimmInventory parse_dmidecode(const std::string& file, std::string_view text) {
                 "--dimms reads this, with nothing in front of its lines: sudo dmidecode -t "
                 "processor -t memory");
   }
-  if (may_lack_slots(text, std::ssize(inventory.slots) >= announced_slots)) {
-    throw Error(ErrorKind::bad_input,
-                std::ssize(inventory.slots) < announced_slots
-                    ? fmt::format("{} ends after {} of its {} slots", file, inventory.slots.size(),
-                                  announced_slots)
-                    : fmt::format("{} is cut off after {} slots, and more may follow", file,
-                                  inventory.slots.size()),
-                "give dmidecode's output whole");
+  // Firmware may list fewer slots than it announces, so only a text that shows its cut is refused.
+  if (std::ssize(inventory.slots) < announced_slots &&
+      (is_unfinished_table(text) ||
+       !contains(text.substr(text.rfind("Memory Device")), "Handle 0x"))) {
+    throw bad_input("{} ends after {} of its {} slots", file, inventory.slots.size(),
+                    announced_slots);
   }
+  inventory.may_lack_slots = is_unfinished_table(text) && ends_among_memory_sections(text);
   return inventory;
 }
 

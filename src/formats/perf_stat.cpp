@@ -42,9 +42,10 @@ class PerfParser {
       if (has_started()) throw line.refusal("this line is too long to be perf's");
     } else if (text.starts_with(plain_heading)) {
       read_heading(line);
-    } else if (text.starts_with("# started on") && !output.counts.empty()) {
-      throw second_run(line);
-    } else if (words(text).front() == "#") {
+    } else if (text.starts_with("# started on")) {
+      if (!output.counts.empty()) throw second_run(line);
+      has_heading = true;
+    } else if (text.starts_with('#')) {
       if (contains(text, " time ") && contains(text, " counts ")) form_ = Form::plain_intervals;
     } else if (form_ == Form::plain && contains(text, "seconds time elapsed")) {
       std::string number(words(text).front());
@@ -57,6 +58,7 @@ class PerfParser {
   }
 
   PerfOutput output;
+  bool has_heading = false;
 
  private:
   enum class Form : std::uint8_t { unknown, plain, plain_intervals, separated, json };
@@ -64,6 +66,7 @@ class PerfParser {
   [[nodiscard]] bool has_started() const { return form_ != Form::unknown; }
 
   void read_heading(const PastedLine& line) {
+    has_heading = true;
     if (form_ == Form::plain_intervals) {  // --summary repeats the intervals' sum
       has_ended_ = true;
     } else if (has_started()) {
@@ -125,7 +128,7 @@ class PerfParser {
     const auto& time = count.time_seconds;
     if (time && (*time <= 0 || *time >= 1e9)) throw line.refusal("this is no time of a run");
     // Runs that were appended to one file have nothing else between them.
-    if (!time && count.event == "duration_time") {
+    if (!time && count.event == "duration_time" && count.value > 0) {
       if (duration_ns_.value_or(count.value) != count.value && count.place.empty())
         throw second_run(line);
       duration_ns_ = count.value;
@@ -136,8 +139,9 @@ class PerfParser {
     if (time < before || time.has_value() != before.has_value()) {
       throw line.refusal("the time goes back here", "give one run at a time");
     }
-    if (follows_gap && time != before) {
-      throw line.refusal("intervals are left out before this line", "give one unbroken part");
+    if (follows_gap && (time != before || !count.place.empty())) {
+      throw line.refusal("intervals or CPUs are left out before this line",
+                         "give one unbroken part");
     }
   }
 
@@ -175,7 +179,7 @@ class PerfParser {
 std::optional<PerfOutput> parse_perf_stat(const std::string& file, std::string_view text) {
   PerfParser parser;
   for (const PastedLine& line : pasted_lines(file, text, {"perf", "cat"})) parser.add(line);
-  if (parser.output.counts.empty() && !parser.output.subject.empty()) {
+  if (parser.output.counts.empty() && parser.has_heading) {
     throw Error(ErrorKind::bad_input, file + " is from perf stat, but has no counts",
                 "run perf without --metric-only and --null");
   }

@@ -15,10 +15,14 @@ constexpr auto readable_outputs =
     "bytelane reads its own recordings, perf stat's output, dcgmi dmon logs, dcgm-exporter pages, "
     "and nvidia-smi nvlink with -gt d, -gt r or -s";
 
+constexpr int most_title_lines = 3;
+
 // A title or a date may stand above the data, but no part of the data itself.
 void check_title(const PastedLine& line) {
   const auto cells = words(line.text);
-  if (cells.size() > 2 && (cells[0] == "GPU" || cells[0] == "Link") && is_digit(cells[1][0])) {
+  if (cells.size() > 2 && is_digit(cells[1][0]) &&
+      (cells[0] == "Link" ||
+       (cells[0] == "GPU" && (parse_double(cells[2]) || cells[2] == "N/A")))) {
     throw line.refusal("the heading above this row is missing",
                        "start with dmon's '#Entity' line, or nvidia-smi's 'GPU N:' line");
   }
@@ -41,6 +45,7 @@ struct Parsers {
     const auto lines =
         pasted_lines(file.name, text, {"nvidia-smi", "dcgmi", "curl", "wget", "sleep", "cat"});
     if (lines.empty()) throw bad_input("{} holds no data", file.name);
+    int title_lines = 0;
     for (const PastedLine& line : lines) {
       if (DmonParser::is_heading(line.text)) tool = Tool::dcgmi;
       if (ExporterParser::is_own(line.text)) tool = Tool::dcgm_exporter;
@@ -50,7 +55,9 @@ struct Parsers {
       if (tool == Tool::dcgmi) dmon.add(line);
       if (tool == Tool::dcgm_exporter) exporter.add(line);
       if (tool == Tool::nvidia_smi) smi.add(line);
-      if (tool == Tool::none) check_title(line);
+      if (tool != Tool::none) continue;
+      check_title(line);
+      if (++title_lines > most_title_lines) break;
     }
     if (tool == Tool::none)
       throw lines.front().refusal("not the start of a known output", readable_outputs);

@@ -57,7 +57,7 @@ class PerfImport : public SavedRun {
   PerfImport(PerfOutput output, std::optional<Nanoseconds> length)
       : counts_(std::move(output.counts)) {
     describe_run(output.subject);
-    if (counts_.front().time_seconds) find_start(length);
+    if (counts_.front().time_seconds) find_start();
     find_counters();
     add_dram_rows();
     add_known_ratios(plan);
@@ -120,7 +120,8 @@ class PerfImport : public SavedRun {
   }
 
   // The first interval of an excerpt, as from tail, did not begin at 0 and may lack rows.
-  void find_start(std::optional<Nanoseconds> stated_interval) {
+  void find_start() {
+    origin = Nanoseconds::zero();
     std::vector<double> ends;
     for (const PerfCount& count : counts_) {
       const double end = count.time_seconds.value_or(0);
@@ -133,19 +134,14 @@ class PerfImport : public SavedRun {
       if (!is_excerpt_for(std::max(ends[1] - ends[0], ends[2] - ends[1]))) return;
       std::erase_if(counts_, [&](const PerfCount& count) { return count.time_seconds == ends[0]; });
       time_ = Nanoseconds(std::llround(ends[0] * 1e9));
-      note("excerpt",
-           fmt::format(
-               "it starts at {}, so its first interval is left out and times count from there",
-               format_seconds(ends[0])));
-    } else if (stated_interval) {
-      if (is_excerpt_for(to_seconds(*stated_interval)))
-        time_ = Nanoseconds(std::llround(ends[0] * 1e9)) - *stated_interval;
+      note("excerpt", fmt::format("it starts at {}, so its first interval is left out",
+                                  format_seconds(ends[0])));
     } else if (ends.size() == 1 || is_excerpt_for(ends[1] - ends[0])) {
       // The last interval of a run may be short, so two do not tell.
       note(
           "interval_assumed",
           fmt::format("its first interval is taken to last all of its {}", format_seconds(ends[0])),
-          "if it is an excerpt, give perf's -I as --interval");
+          "if it is an excerpt, its rates are too low: give three intervals or more");
     }
   }
 

@@ -65,7 +65,7 @@ class RecordingReader : public SavedRun {
       if (kind == end_record) {
         has_ended_ = true;
         command_cpu_seconds = parse_double(content);
-        if (!file_.peek(1).empty()) {
+        if (file_.has_more()) {
           loss = {"recording_cut", Severity::warning, file_.name(),
                   "more follows the end of the recording, and is not read",
                   "keep each recording in a file of its own"};

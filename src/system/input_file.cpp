@@ -1,6 +1,7 @@
 #include "system/input_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,6 +47,11 @@ std::string_view InputFile::read(std::size_t bytes) {
   const std::string_view piece = peek(bytes);
   start_ += piece.size();
   return piece;
+}
+
+bool InputFile::has_more() {
+  pollfd readable{.fd = file_.number(), .events = POLLIN};
+  return start_ < buffer_.size() || (poll(&readable, 1, 0) > 0 && !peek(1).empty());
 }
 
 std::string_view InputFile::read_line(std::size_t most_bytes) {

@@ -17,6 +17,8 @@ class InputFile {
   // These give fewer bytes at the end of the file. A view holds until the next call.
   [[nodiscard]] std::string_view peek(std::size_t bytes);
   [[nodiscard]] std::string_view read(std::size_t bytes);
+  // Without waiting for a pipe.
+  [[nodiscard]] bool has_more();
   // With its line feed.
   [[nodiscard]] std::string_view read_line(std::size_t most_bytes);
 

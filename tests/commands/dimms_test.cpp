@@ -23,12 +23,15 @@ class Dimms : public OnFakeKernel {
   }
 };
 
-TEST_F(Dimms, ARealTableThatIsCutOrSavedTwiceHasNoOtherPeak) {
+TEST_F(Dimms, ARealTableThatIsCutOrSavedTwiceClaimsNoOtherPeak) {
   const std::string folder = BYTELANE_TEST_DATA "/dmidecode/";
   if (!std::filesystem::exists(folder)) GTEST_SKIP() << folder << " is absent";
   const auto peak_of = [](std::string_view text) -> std::optional<double> {
     try {
-      return lay_out(parse_dmidecode("file", text), {}).peak_bytes_per_second();
+      const MemoryLayout layout = lay_out(parse_dmidecode("file", text), {});
+      const bool is_doubted =
+          std::ranges::count(layout_findings(layout), "channels_uncertain", &Finding::code) > 0;
+      return is_doubted ? std::nullopt : layout.peak_bytes_per_second();
     } catch (const Error&) {
       return std::nullopt;
     }

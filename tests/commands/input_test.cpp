@@ -77,6 +77,8 @@ TEST_F(Input, ATitleMayStandAboveALogButNoRowWithoutItsHeading) {
             clean);
   expect_refusal("report " + directory.write("log", "GPU 1 5 6\n" + log),
                  "log:1: the heading above");
+  expect_refusal("report " + directory.write("log", "a\nwhole\nother\ntable\n" + log),
+                 "log:1: not the start");
 }
 
 TEST_F(Input, ARecordingThatWasJoinedOrEditedSaysSo) {
@@ -87,9 +89,15 @@ TEST_F(Input, ARecordingThatWasJoinedOrEditedSaysSo) {
                  "changed by a text editor");
 }
 
-TEST_F(Input, BracketsInStringsAreNoNesting) {
+TEST_F(Input, StringsAndCommentsNeitherNestNorHideNesting) {
   const std::string device = R"({"base": "ddr4-2400", "name": "\")" + std::string(40, '[') + "\"}";
-  EXPECT_EQ(run("explain address 0 --device " + directory.write("device", device)).status, 0);
+  const std::string comments = "// " + std::string(40, '[') + "\n/*/" + std::string(40, '[') + "*/";
+  EXPECT_EQ(
+      run("explain address 0 --device " + directory.write("device", comments + device)).status, 0);
+  for (const char* comment : {"/* 5\" */", "/* ]]]]]]]] */", "// \"\r"}) {
+    expect_refusal(json_readers[2] + directory.write("deep", comment + std::string(17, '[')),
+                   "nested");
+  }
 }
 
 TEST_F(Input, ABadChoiceIsRefusedBeforeAnythingIsOpened) {

@@ -109,9 +109,11 @@ TEST_F(PerfText, AnExcerptIsNotTimedFromZero) {
   EXPECT_EQ(report(second(1) + second(2) + second(3)).last()["seconds"], 3);
 
   EXPECT_EQ(findings_with(report(second(3600)).last(), "interval_assumed").size(), 1U);
-  EXPECT_EQ(report(second(3599) + second(3600), "--interval 1").last()["seconds"], 2);
+  EXPECT_EQ(
+      report(second(3598) + second(3599) + second(3600), "--start 3599").lines()[0]["time_seconds"],
+      3600);
   EXPECT_THAT(report(second(1) + "...\n" + second(3600)).err,
-              HasSubstr("perf:3: intervals are left out"));
+              HasSubstr("perf:3: intervals or CPUs are left out"));
 }
 
 TEST_F(PerfText, AppendedRunsAreNotOneRun) {
@@ -132,8 +134,6 @@ TEST_F(PerfText, WhatIsNotUnderstoodIsRefusedWithItsLine) {
   EXPECT_THAT(report(run + run).err, HasSubstr("perf:3: a second run"));
   EXPECT_THAT(report(run + "what is this\n 1 faults\n").err, HasSubstr("perf:3: not a count"));
   EXPECT_THAT(report("NaN,,cycles,1,100.00,,\n5,,faults,1,100.00,,\n").err,
-              HasSubstr("perf:1: not a count"));
-  EXPECT_THAT(report("#DIV/0!,,cycles,1,100.00,,\n5,,faults,1,100.00,,\n").err,
               HasSubstr("perf:1: not a count"));
   EXPECT_EQ(report("a,b\n1,2\n").status, 2);
 }

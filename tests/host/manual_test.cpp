@@ -20,14 +20,6 @@ TEST(Manual, TheReadmesCommandsRun) {
   EXPECT_GE(commands, 4);
 }
 
-TEST(Manual, ADashIsStandardInput) {
-  const Outcome outcome = shell("cd " BYTELANE_SOURCE_DIR R"sh(
-    cat tests/fuzz/seeds/dmidecode/* | bytelane doctor --dimms - --json
-    cat examples/emulated.bytelane | bytelane report - --json --summary)sh");
-  EXPECT_EQ(outcome.lines().at(0)["memory"]["source"], "standard input");
-  EXPECT_EQ(findings_with(outcome.lines().at(1), "recording_cut").size(), 0U);
-}
-
 TEST(Manual, BashCompletesCommandsAndOptions) {
   const Outcome outcome = shell(R"sh(
     . <(bytelane generate bash)

@@ -30,6 +30,7 @@ capture mixed bytelane stat --json \
   -e task-clock,cycles,uncore_imc/cas_count_read/,UNC_M_RD_CAS_RANK0.ALLBANKS,uncore_imc_0/r304/:u \
   -- sleep 1
 capture one_socket bytelane stat --json -C 1 -e uncore_imc/cas_count_read/ --duration 1
+capture all_cpus bytelane stat --json -a -e cpu-clock,page-faults,task-clock -- workload touch 5000
 capture large_group bytelane stat --json --duration 1 \
   -e '{uncore_imc_0/r10b0/,uncore_imc_0/r10b1/,uncore_imc_0/r10b4/,uncore_imc_0/r10b5/,uncore_imc_0/r10b8/}'
 capture tracepoint bytelane stat --json -e sched:sched_process_exec -- sh -c '/bin/true; /bin/true; :'

@@ -167,6 +167,13 @@ TEST_F(Rig, SoftwareUncoreAndRefusedEventsMix) {
               1, 0.05);
 }
 
+TEST_F(Rig, TheSoftwareEventsOfACpuAllCountInOneGroup) {
+  const Json summary = capture("all_cpus").last();
+  EXPECT_NEAR(number(event_row(summary, "page-faults")["value"]), 5200, 200);
+  for (const char* clock : {"cpu-clock", "task-clock"})
+    EXPECT_NEAR(per_second(summary, clock), 2, 0.3);
+}
+
 TEST_F(Rig, AGroupThatIsTooLargeIsSplit) {
   const Json summary = capture("large_group").last();
   const double both_sockets =
