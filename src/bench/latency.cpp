@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "base/units.hpp"
@@ -43,6 +44,28 @@ std::string level_holding(const std::vector<CacheLevel>& caches, std::uint64_t b
 
 }  // namespace
 
+std::vector<Finding> caches_not_held(const std::vector<LatencyLevel>& levels) {
+  // A last level usually answers in under half of DRAM's time.
+  constexpr double suspect_share_of_dram = 0.6;
+  std::vector<Finding> findings;
+  if (levels.empty() || levels.back().capacity_bytes) return findings;
+  for (const auto& level : levels) {
+    const double share =
+        level.typical.nanoseconds.median / levels.back().typical.nanoseconds.median;
+    if (!level.capacity_bytes || share < suspect_share_of_dram) continue;
+    findings.push_back(
+        {.code = "cache_not_held",
+         .severity = Severity::warning,
+         .where = level.name,
+         .evidence = fmt::format("reads within {} took {} of DRAM's time, so most of them probably "
+                                 "missed this cache, and the figure is not its latency",
+                                 format_size(level.typical.size_bytes), format_percent(share)),
+         .advice = "other programs or guests may be filling it; 'bytelane bench latency' shows "
+                   "where the curve rises"});
+  }
+  return findings;
+}
+
 LatencyResult measure_latency(Bench& bench, const LatencyOptions& options) {
   LatencyResult result;
   result.cpu = bench.cpus().front();
@@ -76,6 +99,7 @@ LatencyResult measure_latency(Bench& bench, const LatencyOptions& options) {
     }
     if (size == largest && reaches_dram) result.levels.push_back({"DRAM", std::nullopt, point});
   }
+  std::ranges::move(caches_not_held(result.levels), std::back_inserter(result.findings));
   bench.conclude(result);
   return result;
 }

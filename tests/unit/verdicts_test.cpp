@@ -4,6 +4,7 @@
 #include <random>
 
 #include "bench/disturbance.hpp"
+#include "bench/experiments.hpp"
 #include "bench/pressure.hpp"
 
 namespace bytelane::test {
@@ -40,6 +41,22 @@ TEST(PressureVerdicts, AHogThatDoesNotBiteClearsNobody) {
   EXPECT_EQ(verdict_for({1.0, 0.99, 1.01}, {1.01, 1.0, 1.02}), Sensitivity::inconclusive);
   EXPECT_EQ(verdict_for({1.0, 0.99, 1.01}, {1.3, 0.9, 1.9}), Sensitivity::inconclusive);
   EXPECT_EQ(verdict_for({1.04, 1.035, 1.045}, {1.12, 1.11, 1.13}), Sensitivity::inconclusive);
+}
+
+TEST(LatencyLevels, ACacheAsSlowAsDramIsNotPassedOffAsThatCache) {
+  const auto level = [](const char* name, std::optional<std::uint64_t> capacity, double median) {
+    return LatencyLevel{name, capacity, {.size_bytes = 6U << 20U, .nanoseconds{.median = median}}};
+  };
+  const LatencyLevel second = level("L2", 1U << 20U, 5);
+  const LatencyLevel crowded = level("L3", 32U << 20U, 145);
+  const LatencyLevel dram = level("DRAM", std::nullopt, 170);
+  const auto findings = caches_not_held({second, crowded, dram});
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings[0].where, "L3");
+  EXPECT_THAT(findings[0].evidence, testing::HasSubstr("within 6 MiB took 85% of DRAM's time"));
+  EXPECT_TRUE(caches_not_held({second, level("L3", 32U << 20U, 70), dram}).empty());
+  EXPECT_TRUE(caches_not_held({second, crowded}).empty());
+  EXPECT_TRUE(caches_not_held({}).empty());
 }
 
 TEST(Disturbance, EachSignIsNamedAndAQuietRunHasNone) {
