@@ -25,7 +25,7 @@ TEST(Manual, TheCiRecipePassesAHarmlessCommitAndFailsAWorseOne) {
     GTEST_SKIP() << "Valgrind or git is not installed";
   const Outcome outcome = shell(R"sh(
     sed -n '/^# ci.compare.sh/,/^```/p' )sh" BYTELANE_SOURCE_DIR
-                                R"sh(/docs/diff.md | sed '$d' >compare.sh
+                                R"sh(/docs/guides/ci-regression.md | sed '$d' >compare.sh
     commit() {
       printf 'benchmark:\n\techo "int main() { static volatile char a[1 << 25]; for (int i = 0; i < %s; i += 64) a[i]; }" | cc -xc - -o $@\n' "$1" >Makefile
       git add Makefile && git -c user.name=test -c user.email=test@invalid commit -q --allow-empty -m test
