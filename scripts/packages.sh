@@ -4,7 +4,7 @@
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libpfm4-dev pkgconf
   libncurses-dev libevent-dev libdw-dev libiberty-dev libzydis-dev libcapstone-dev libutfcpp-dev libboost-dev
-  make dpkg-dev file)
+  libjs-chart.js make dpkg-dev file)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils python3 dwz libc6-dbg
   tmux curl zsh groff-base valgrind cmark-gfm git)
 slow_test_packages=(libbenchmark-dev clang lld libjemalloc2 libtcmalloc-minimal4 chromium chromium-sandbox)

@@ -8,11 +8,6 @@ namespace {
 // One channel or link is always a little above its total, and is named only if it stands out.
 constexpr double lead_of_a_total = 0.05;
 
-std::optional<double> share_of_limit(const GaugeValue& now) {
-  if (!now.value || !now.limit || *now.limit <= 0) return std::nullopt;
-  return now.share_with_headers.value_or(*now.value / *now.limit);
-}
-
 // A source with one kind of path leaves that out of its gauges' names.
 std::string path_name(const Gauge& gauge) {
   const bool is_only_kind = std::string_view(gauge.path) == gauge.source->title;
@@ -30,8 +25,8 @@ struct PathCoverage {
     const bool counts_alone = gauge.needs_own_limit && now.status != Status::empty;
     has_value |= now.value || was_seen;
     has_gap |= !now.value && (counts_alone || gauge.kind == GaugeKind::total);
-    has_share |= share_of_limit(now) || (!now.value && was_seen);
-    lacks_share |= counts_alone && now.value && !share_of_limit(now);
+    has_share |= now.share() || (!now.value && was_seen);
+    lacks_share |= counts_alone && now.value && !now.share();
   }
 };
 
@@ -65,14 +60,14 @@ double BottleneckWatch::Track::lasting_seconds_at_limit() const {
 void BottleneckWatch::add(const Frame& interval) {
   if (gauges_.empty()) gauges_ = gauges_of(interval);
   tracks_.resize(gauges_.size());
-  if (interval.is_stub || interval.seconds <= 0) return;
+  if (interval.is_too_short || interval.seconds <= 0) return;
   const auto values = gauge_values(interval);
   std::vector<bool> has_share(gauges_.size());
   for (std::size_t at = 0; at < gauges_.size(); ++at) {
     if (gauges_[at].path == nullptr) continue;
     Track& track = tracks_[at];
     if (!values[at].is_between_samples) track.last_sample = values[at];
-    const auto share = share_of_limit(track.last_sample);
+    const auto share = track.last_sample.share();
     has_share[at] = share.has_value();
     if (share) {
       track.add(track.last_sample, *share, interval.seconds);
@@ -105,7 +100,7 @@ void BottleneckWatch::name_gaps(const std::vector<GaugeValue>& values,
                                 Bottleneck& bottleneck) const {
   std::vector<PathCoverage> paths;
   for (std::size_t at = 0; at < gauges_.size(); ++at) {
-    if (gauges_[at].path == nullptr) continue;
+    if (gauges_[at].path == nullptr || values[at].is_unused) continue;
     auto path = std::ranges::find(paths, gauges_[at].path, &PathCoverage::path);
     if (path == paths.end()) path = paths.insert(path, {gauges_[at].path});
     const Track& track = tracks_[at];

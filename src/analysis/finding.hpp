@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace bytelane {
 
@@ -24,6 +25,8 @@ struct Finding {
   std::optional<double> start_seconds;  // of an episode
   std::optional<double> duration_seconds;
   bool is_of_the_mean = false;  // it may not hold at any one moment
+  // The rows that it is about, unless `where` is the name of the only one.
+  std::vector<std::string> rows;
   bool operator==(const Finding&) const = default;
 };
 

@@ -3,19 +3,23 @@
 namespace bytelane {
 namespace {
 
-Gauge gauge_of(const Row& row, const Metric& metric) {
+Gauge gauge_of(const Row& row, const Row& total, const Metric& metric) {
   if (metric.unit.empty())
     return {GaugeKind::single, row.place.name, row.unit == "seconds" ? "CPUs" : row.unit + "/s"};
-  return {row.place.labels.empty() ? GaugeKind::total : GaugeKind::part,
-          fmt::format("{} {}", row.place.name, metric.name), fmt::format("{}/s", metric.unit)};
+  const auto name = [&](const Row& of) { return fmt::format("{} {}", of.place.name, metric.name); };
+  return {.kind = row.place.labels.empty() ? GaugeKind::total : GaugeKind::part,
+          .name = name(row),
+          .unit = fmt::format("{}/s", metric.unit),
+          .place = GaugePlace{.total = name(total)}};
 }
 
 void add_general_gauges(const Source& source, const Frame& frame, Gauges& gauges) {
-  for (const Row& row : rows_of(source, frame)) {
+  const std::vector<Row> rows = rows_of(source, frame);
+  for (const Row& row : rows) {
     for (std::size_t at = 0; at < row.readings.size(); ++at) {
       const auto rate = row.readings[at].whole_per_second();
       gauges.add({rate, row.limit_per_second, rate ? row.status : Status::unknown},
-                 [&] { return gauge_of(row, source.metrics[at]); });
+                 [&] { return gauge_of(row, rows.front(), source.metrics[at]); });
     }
   }
 }

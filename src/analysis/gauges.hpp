@@ -5,8 +5,15 @@
 namespace bytelane {
 
 // The figures of a frame that are drawn over time. Every frame of a run has the same ones.
-// Totals share a chart, a single quantity has its own, and parts make a heat map.
+// A total and a single quantity each get a chart, and the parts of a total make a heat map.
 enum class GaugeKind : std::uint8_t { total, single, part };
+
+struct GaugePlace {
+  std::string row;    // by the name that findings use; the gauge's own name unless it is given
+  std::string total;  // of a part: the row that it adds up to
+  std::optional<int> socket;
+  std::optional<int> gpu;
+};
 
 struct Gauge {
   GaugeKind kind = GaugeKind::single;
@@ -15,6 +22,7 @@ struct Gauge {
   std::string name_in_parent;    // where that is shorter
   const char* path = nullptr;    // "DRAM", "PCIe"; null for what is no path that bytes take
   bool needs_own_limit = false;  // no other gauge of its path speaks for it
+  GaugePlace place;
   const Source* source = nullptr;
 };
 
@@ -25,8 +33,15 @@ struct GaugeValue {
   bool is_estimate = false;
   std::optional<double> share_with_headers;  // of the limit, where `value` is only the payload
   bool are_headers_estimated = false;
-  bool is_between_samples =
-      false;  // it has no value only because its source is slower than the ticks
+  // It has no value only because its source is slower than the ticks.
+  bool is_between_samples = false;
+  bool is_unused = false;  // a port with nothing connected
+
+  // Of the limit, with headers where they are known.
+  [[nodiscard]] std::optional<double> share() const {
+    if (!value || !limit || *limit <= 0) return std::nullopt;
+    return share_with_headers.value_or(*value / *limit);
+  }
 };
 
 struct Gauges {
@@ -34,8 +49,9 @@ struct Gauges {
   void add(const GaugeValue& value, const auto& describe) {
     values.push_back(value);
     if (!are_described) return;
-    described.push_back(describe());
-    described.back().source = source;
+    Gauge& gauge = described.emplace_back(describe());
+    gauge.source = source;
+    if (gauge.place.row.empty()) gauge.place.row = gauge.name;
   }
 
   bool are_described = false;

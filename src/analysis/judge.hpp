@@ -12,8 +12,6 @@ struct Interval {
   const Snapshot* after = nullptr;
   Window window;
   Span span;
-  // The moment between the last tick and a command's exit is too short to have a rate of its own.
-  bool is_stub = false;
 };
 
 // Makes one source's rows, and its findings from those rows over time. The rows of the sources

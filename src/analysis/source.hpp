@@ -83,8 +83,6 @@ struct Source {
   void (*export_to)(PrometheusPage&, const Plan&, const Frame&) = nullptr;
   void (*gauges)(const Frame&, Gauges&) = nullptr;
   bool is_expected = false;  // by whoever wants every source: top says so if it is absent
-  const char* chart_of_totals = title;  // null for a chart of each kind of path
-  const char* chart_of_parts = title;
   const char* appendix_title = nullptr;  // on the HTML page
   std::string (*appendix)(const Plan&, const Style&) = nullptr;
   bool has_paths = false;   // that bytes take, and that can be the bottleneck

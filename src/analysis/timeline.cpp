@@ -35,12 +35,11 @@ std::optional<Frame> Timeline::add(Snapshot snapshot) {
   if (const auto span = span_to(snapshot); span && previous_) {
     Interval interval{&*previous_, &snapshot, window_between(*plan_, *previous_, snapshot), *span};
     const double seconds = interval.window.seconds;
-    interval.is_stub = seconds < std::min(0.1, 0.1 * std::exchange(previous_seconds_, seconds));
     extend(total_ ? *total_ : total_.emplace(), interval.window);
     frame = blank_;
     frame->end_seconds = span->end_seconds;
     frame->seconds = seconds;
-    frame->is_stub = interval.is_stub;
+    frame->is_too_short = seconds < std::min(0.1, 0.1 * std::exchange(previous_seconds_, seconds));
     Findings findings;
     for (const auto& judge : judges_) {
       judge->count(interval);

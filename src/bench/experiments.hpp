@@ -46,6 +46,6 @@ inline constexpr Effort brief_effort{.samples = 7,
                                      .tuning_seconds = 0.35,
                                      .cache_multiple = 4,
                                      .least_default_bytes = 256U << 20U};
-[[nodiscard]] MachineLimits measure_limits(Bench& bench);
+[[nodiscard]] MachineLimits measure_limits(Bench& bench, bool with_latency_curve = false);
 
 }  // namespace bytelane

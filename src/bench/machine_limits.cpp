@@ -4,14 +4,15 @@
 
 namespace bytelane {
 
-MachineLimits measure_limits(Bench& bench) {
+MachineLimits measure_limits(Bench& bench, bool with_latency_curve) {
+  const double curve_seconds = with_latency_curve ? 15 : 0;
   const double start_seconds = clock_seconds();
   MachineLimits limits;
   bench.stop_at(start_seconds + 1.5);
   limits.refresh = measure_refresh(bench);
-  bench.stop_at(start_seconds + 6);
-  limits.latency = measure_latency(bench, {.whole_curve = false});
-  bench.stop_at(start_seconds + 11);
+  bench.stop_at(start_seconds + 6 + curve_seconds);
+  limits.latency = measure_latency(bench, {.whole_curve = with_latency_curve});
+  bench.stop_at(start_seconds + 11 + curve_seconds);
   // Reading first, on all threads and on one: if time runs out, it says the most.
   BandwidthResult& bandwidth = limits.bandwidth;
   bandwidth =

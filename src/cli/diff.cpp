@@ -50,21 +50,38 @@ void check_diff_modes(const Arguments& arguments) {
   for (const std::string& path : operands) arguments.forbid_overwriting(path);
 }
 
-// CSV has no place for remarks, so they then go to stderr.
-void print_sheet(Output& output, const compare::Sheet& sheet, const std::string& for_programs,
-                 const Arguments& arguments, const Environment& environment) {
-  if (wants_markdown(arguments)) {
-    output.finish(markdown(sheet));
-    return;
+// Opened before the comparison, so that a bad path costs no run.
+class SheetPrinter {
+ public:
+  SheetPrinter(const Arguments& arguments, const Environment& environment)
+      : output_(arguments, environment),
+        page_(file_output(arguments, html_option, environment)),
+        is_markdown_(wants_markdown(arguments)),
+        error_descriptor_(environment.error_descriptor) {}
+
+  [[nodiscard]] const Style& style() const { return output_.style(); }
+
+  void print(const compare::Sheet& sheet, const std::string& for_programs) {
+    if (is_markdown_) {
+      output_.finish(markdown(sheet));
+    } else {
+      output_.finish(style().format == Format::table ? terminal_text(style(), sheet) : for_programs);
+    }
+    // CSV has no place for remarks, so they then go to stderr.
+    if (!is_markdown_ && style().format == Format::csv)
+      static_cast<void>(write_all(error_descriptor_, remarks_text({}, sheet)));
+    if (page_) page_->finish(sheet_page(sheet));
   }
-  const Style& style = output.style();
-  output.finish(style.format == Format::table ? terminal_text(style, sheet) : for_programs);
-  if (style.format == Format::csv)
-    static_cast<void>(write_all(environment.error_descriptor, remarks_text({}, sheet)));
-}
+
+ private:
+  Output output_;
+  std::optional<Output> page_;
+  bool is_markdown_;
+  int error_descriptor_;
+};
 
 int show_outliers(const Arguments& arguments, const Environment& environment) {
-  Output output(arguments, environment);
+  SheetPrinter printer(arguments, environment);
   compare::Fleet fleet;
   std::vector<Finding> unreadable;
   std::set<std::string> seen;
@@ -88,8 +105,7 @@ int show_outliers(const Arguments& arguments, const Environment& environment) {
          "run the same bytelane command on each, and look at its notes"});
   }
   report.findings.insert(report.findings.begin(), unreadable.begin(), unreadable.end());
-  print_sheet(output, sheet_of(report), for_programs(output.style(), report), arguments,
-              environment);
+  printer.print(sheet_of(report), for_programs(printer.style(), report));
   return exit_status::done;
 }
 
@@ -107,12 +123,11 @@ int run_diff(const Arguments& arguments, const Environment& environment) {
   if (arguments.has(outliers_option)) return show_outliers(arguments, environment);
   std::vector<compare::Gate> gates;
   for (const std::string& text : arguments[gate_option]) gates.push_back(compare::parse_gate(text));
-  Output output(arguments, environment);
+  SheetPrinter printer(arguments, environment);
   const auto [comparison, stop_signal] = compare_operands(gates, arguments, environment);
   const auto results = check_gates(gates, comparison);
-  const Style& style = output.style();
-  print_sheet(output, sheet_of(comparison, results), for_programs(style, comparison, results),
-              arguments, environment);
+  const Style& style = printer.style();
+  printer.print(sheet_of(comparison, results), for_programs(style, comparison, results));
 
   // A CI log must show why the job failed, wherever the results went.
   const bool are_gates_shown =
@@ -142,7 +157,7 @@ Command diff_command() {
           .summary = "Compare two results or two commands, gate a commit, or find the odd node",
           .example = "bytelane diff before.json after.json --gate task-clock=5%",
           .options = listed(operands_option, gate_option, run_option, options_of_runs(),
-                            outliers_option, diff_format_option, json_option, output_option),
+                            outliers_option, diff_format_option, json_option, output_option, with_help(html_option, "Also write an HTML page with a chart")),
           .run = run_diff};
 }
 

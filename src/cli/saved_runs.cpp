@@ -12,7 +12,7 @@
 #include "session/saved_files.hpp"
 #include "sources/dram/dimms/machine_memory.hpp"
 #include "views/bottleneck_view.hpp"
-#include "views/html.hpp"
+#include "views/page/run_page.hpp"
 #include "views/perfetto.hpp"
 
 namespace bytelane::cli {

@@ -2,7 +2,6 @@
 #include "bench/selftest.hpp"
 #include "cli/bench_run.hpp"
 #include "diagnose/doctor.hpp"
-#include "views/html.hpp"
 #include "views/reports/reports.hpp"
 
 namespace bytelane::cli {
@@ -17,7 +16,7 @@ int run_survey(const Arguments& arguments, const Environment& environment) {
   survey.doctor = diagnose(kernel, machine, environment.nvml_library);
 
   survey.selftest = run_selftest(kernel, machine, {});
-  survey.limits = measure_limits(run.bench());
+  survey.limits = measure_limits(run.bench(), /*with_latency_curve=*/page.has_value());
   if (page) page->finish(survey_page(survey));
   return run.finish(
       render(run.style(), survey), survey.limits.findings(),
@@ -30,7 +29,7 @@ Command survey_command() {
   return {.name = "survey",
           .summary = "Start here: this machine's limits and counters, on one screen",
           .example = "bytelane survey",
-          .options = listed(with_help(html_option, "Also write one page with the curves"),
+          .options = listed(with_help(html_option, "Also write an HTML page with charts; its latency curve takes a few more seconds"),
                             output_options()),
           .run = run_survey};
 }

@@ -14,4 +14,6 @@ Cell status_cell(Status status) {
   return {name_of(status), tones.at(static_cast<std::size_t>(status))};
 }
 
+Cell unused_cell() { return {"unused", Tone::faint}; }
+
 }  // namespace bytelane

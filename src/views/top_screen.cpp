@@ -86,7 +86,8 @@ Cell TopScreen::gauge_line(const Style& style, std::size_t gauge) const {
                   gauge_text(gauges_[gauge], now), has_share ? format_percent(share) : "");
   line += has_share ? fmt::format("[{:{}}]", bar(style, share, 0, gauge_bar_cells), gauge_bar_cells)
                     : std::string(gauge_bar_cells + 2, ' ');
-  line += fmt::format(" {:8}", kind == GaugeKind::single && now.value ? "" : name_of(now.status));
+  const Cell status = now.is_unused ? unused_cell() : status_cell(now.status);
+  line += fmt::format(" {:8}", kind == GaugeKind::single && now.value ? "" : status.text);
 
   const std::size_t shown = std::min(
       history_.size(), std::max(style.columns, columns_before_history) - columns_before_history);
@@ -96,7 +97,7 @@ Cell TopScreen::gauge_line(const Style& style, std::size_t gauge) const {
     full = std::max(full, (*past)[gauge].value.value_or(0));
   for (auto past = first; past != history_.end(); ++past)
     line += history_mark(style, (*past)[gauge].value, full);
-  return {line, now.status == Status::ok ? Tone::plain : status_cell(now.status).tone};
+  return {line, now.status == Status::ok ? Tone::plain : status.tone};
 }
 
 MissingRow TopScreen::first_gap(const Source& source) const {

@@ -27,7 +27,7 @@
 #include "store/snapshot_codec.hpp"
 #include "system/dcgm_feed.hpp"
 #include "views/frame_view.hpp"
-#include "views/html.hpp"
+#include "views/page/run_page.hpp"
 
 namespace bytelane::test {
 namespace {

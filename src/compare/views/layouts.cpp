@@ -33,7 +33,7 @@ std::string as_markdown_text(std::string_view raw) {
 
 std::string remarks_text(const Style& style, const Sheet& sheet) {
   std::string text;
-  for (const auto& [lead, remark, fix] : sheet.remarks) {
+  for (const auto& [lead, remark, fix, severity] : sheet.remarks) {
     text += paragraph(style, lead + ": ", remark);
     if (!fix.empty()) text += paragraph(style, " fix: ", fix);
   }
@@ -69,7 +69,7 @@ std::string markdown(const Sheet& sheet) {
     }
     text += "\n";
   }
-  for (const auto& [lead, remark, fix] : sheet.remarks) {
+  for (const auto& [lead, remark, fix, severity] : sheet.remarks) {
     text += fmt::format("\n**{}:** {}{}\n", lead, as_markdown_text(remark),
                         fix.empty() ? "" : ". Fix: " + as_markdown_text(fix));
   }

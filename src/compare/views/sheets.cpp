@@ -32,7 +32,7 @@ std::string remark_on(const Change& change) {
 void add_remarks(Sheet& sheet, const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     sheet.remarks.push_back(
-        {name_of(finding.severity), finding.where + ": " + finding.evidence, finding.advice});
+        {name_of(finding.severity), finding.where + ": " + finding.evidence, finding.advice, finding.severity});
   }
 }
 
@@ -63,6 +63,7 @@ void add_changes(Sheet& sheet, const std::vector<Change>& changes) {
     }
     const std::string kind = change.is_real() ? "changed" : name_of(change.verdict);
     if (++seen[kind] > (change.is_real() ? most_changed_rows : most_other_rows)) continue;
+    sheet.bars.push_back({change.label(), change});
     sheet.rows.push_back({{change.place},
                           {change.name},
                           {value_text(change, change.before)},
@@ -131,7 +132,7 @@ Sheet sheet_of(const Comparison& comparison, const std::vector<GateResult>& gate
   for (const auto& [gate, outcome, reason] : gates) {
     sheet.remarks.push_back({outcome == GateOutcome::passed ? "gate passed" : "gate failed",
                              fmt::format("{}: {}{}", gate.text,
-                                         outcome == GateOutcome::worse ? "worse: " : "", reason)});
+                                         outcome == GateOutcome::worse ? "worse: " : "", reason), "", outcome == GateOutcome::passed ? Severity::note : Severity::error});
   }
   add_turnover(sheet, "came", comparison.came);
   add_turnover(sheet, "went", comparison.went);
@@ -158,6 +159,7 @@ Sheet sheet_of(const OutlierReport& report) {
     std::string remark = remark_on(change);
     if (!also.empty() && change.is_real())
       remark += (remark.empty() ? "also " : "; also ") + name_some(also);
+    sheet.bars.push_back({node + " " + change.label(), change});
     sheet.rows.push_back({{node},
                           {change.place},
                           {change.name},

@@ -6,7 +6,7 @@
 
 namespace bytelane::compare {
 
-// What a person reads, before it is laid out for a terminal or as Markdown.
+// What a person reads, before it is laid out for a terminal, as Markdown or as HTML.
 struct Sheet {
   std::string headline;
   std::vector<std::string> introduction;
@@ -17,8 +17,14 @@ struct Sheet {
     std::string lead;  // "warning"
     std::string text;
     std::string fix;
+    Severity severity = Severity::note;
   };
   std::vector<Remark> remarks;
+  struct Bar {
+    std::string label;
+    Change change;
+  };
+  std::vector<Bar> bars;  // one for each row
 };
 
 [[nodiscard]] Sheet sheet_of(const Comparison& comparison, const std::vector<GateResult>& gates);
@@ -27,6 +33,7 @@ struct Sheet {
 [[nodiscard]] std::string remarks_text(const Style& style, const Sheet& sheet);
 [[nodiscard]] std::string terminal_text(const Style& style, const Sheet& sheet);
 [[nodiscard]] std::string markdown(const Sheet& sheet);
+[[nodiscard]] std::string sheet_page(const Sheet& sheet);
 
 // JSON or CSV.
 [[nodiscard]] std::string for_programs(const Style& style, const Comparison& comparison,

@@ -16,8 +16,6 @@ namespace bytelane::profile {
 // The JSON or the CSV of render().
 [[nodiscard]] std::string where_for_programs(Format format, const Report& report,
                                              std::optional<std::size_t> top);
-// data/where.html: the head and the styles, which where_page() follows with the body.
-extern const std::string_view where_html;
 // One file that needs no network: the objects, and the source with its hot lines.
 [[nodiscard]] std::string where_page(const Report& report);
 // For flame-graph tools: "main;total_mass;[the data] 1234", in microseconds of waiting.

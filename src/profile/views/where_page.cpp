@@ -8,6 +8,7 @@
 #include "profile/views/fitting.hpp"
 #include "profile/views/phrases.hpp"
 #include "profile/views/views.hpp"
+#include "views/page/page.hpp"
 
 namespace bytelane::profile {
 namespace {
@@ -19,14 +20,8 @@ constexpr std::size_t page_text_columns = 1000;
 constexpr std::size_t page_source_columns = 240;
 constexpr int context_lines = 5;
 
-// All of the user's text passes through here.
-std::string html_text(std::string_view text, std::size_t columns = page_text_columns) {
-  std::string escaped;
-  for (const char letter : cut_text(text, columns)) {
-    const bool is_markup = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
-    escaped += is_markup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
-  }
-  return escaped;
+std::string fitted_html(std::string_view text, std::size_t columns = page_text_columns) {
+  return html_text(cut_text(text, columns));
 }
 
 std::string rows_left_out(std::size_t rows) {
@@ -37,7 +32,7 @@ std::string rows_left_out(std::size_t rows) {
 
 std::string share_cell(double share) {
   return fmt::format(R"(<td class="share" style="--share:{:.3f}">{}</td>)", share,
-                     html_text(format_percent(share, 1)));
+                     fitted_html(format_percent(share, 1)));
 }
 
 // The parts of the source files that the page shows, and the links into them.
@@ -55,8 +50,8 @@ class Listings {
 
   [[nodiscard]] std::string link(const SourcePlace& place, const std::string& label) const {
     const auto file = index_of(place);
-    if (!file) return html_text(label);
-    return fmt::format(R"(<a href="#f{}-{}">{}</a>)", *file, place.line, html_text(label));
+    if (!file) return fitted_html(label);
+    return fmt::format(R"(<a href="#f{}-{}">{}</a>)", *file, place.line, fitted_html(label));
   }
 
   [[nodiscard]] std::string html() const {
@@ -102,7 +97,7 @@ class Listings {
     return fmt::format("<tr id=\"f{}-{}\"{}>{}<td class=\"number faint\">{}</td><td>{}</td></tr>\n",
                        index, line, is_hot ? " class=\"hot\"" : "",
                        is_hot ? share_cell(file.shares.at(line)) : "<td></td>", line,
-                       html_text(source, page_source_columns));
+                       fitted_html(source, page_source_columns));
   }
 
   [[nodiscard]] std::string file_html(std::size_t index) const {
@@ -110,7 +105,7 @@ class Listings {
     std::string text = fmt::format(
         "<h3>{0}</h3>\n<div class=\"listing\" tabindex=\"0\" role=\"region\" aria-label=\"{0}\">"
         "<table>\n",
-        html_text(file.path));
+        fitted_html(file.path));
     for (const int line : file.lines) {
       if (line != *file.lines.begin() && !file.lines.contains(line - 1))
         text += "<tr class=\"faint\"><td></td><td class=\"number\">⋮</td><td></td></tr>\n";
@@ -150,17 +145,15 @@ std::string sites_html(const Report& report, const Listings& listings) {
     }
     text += fmt::format("<tr>{}<td>{}</td><td>{}</td><td>{}</td></tr>\n", share_cell(site.share),
                         listings.link(site.place, code_label(site.place, page_label_columns)),
-                        html_text(data), access_label(site.shape, site.is_shared_line));
+                        fitted_html(data), access_label(site.shape, site.is_shared_line));
   }
   return text + "</table>\n" + rows_left_out(report.sites.size());
 }
 
-std::string finding_html(const Finding& finding, const std::string& heading,
-                         const std::string& details) {
-  return fmt::format(
-      "<div class=\"finding {}\">\n{}\n<p>{}</p>\n{}{}</div>\n", name_of(finding.severity), heading,
-      html_text(finding.evidence), details,
-      finding.advice.empty() ? "" : "<p><b>Fix:</b> " + html_text(finding.advice) + "</p>\n");
+Finding fitted(Finding finding) {
+  finding.evidence = cut_text(finding.evidence, page_text_columns);
+  finding.advice = cut_text(finding.advice, page_text_columns);
+  return finding;
 }
 
 std::string threads_html(const std::vector<SharingRow>& threads, const Listings& listings) {
@@ -168,7 +161,7 @@ std::string threads_html(const std::vector<SharingRow>& threads, const Listings&
   std::string text = "<ul>\n";
   for (const SharingRow& row : first_rows(threads, most_page_rows)) {
     text += fmt::format("<li>Thread {} {} at {}</li>\n", row.thread,
-                        html_text(sharing_label(row, page_label_columns)),
+                        fitted_html(sharing_label(row, page_label_columns)),
                         listings.link(row.place, code_label(row.place, page_label_columns)));
   }
   return text + "</ul>\n" + rows_left_out(threads.size());
@@ -181,10 +174,10 @@ std::string diagnoses_html(const Report& report, const Listings& listings) {
     std::string heading =
         fmt::format(R"(<p><b>{}</b> <span class="faint">{} · {}</span></p>)",
                     listings.link(site.place, code_label(site.place, page_label_columns)),
-                    html_text(format_percent(diagnosis.share)), html_text(diagnosis.finding.code));
+                    fitted_html(format_percent(diagnosis.share)), fitted_html(diagnosis.finding.code));
     if (!site.source_text.empty())
-      heading += "<p><code>" + html_text(site.source_text, page_source_columns) + "</code></p>";
-    text += finding_html(diagnosis.finding, heading, threads_html(diagnosis.threads, listings));
+      heading += "<p><code>" + fitted_html(site.source_text, page_source_columns) + "</code></p>";
+    text += finding_html(fitted(diagnosis.finding), heading, threads_html(diagnosis.threads, listings));
   }
   return text + rows_left_out(report.diagnoses.size());
 }
@@ -192,7 +185,7 @@ std::string diagnoses_html(const Report& report, const Listings& listings) {
 std::string notes_html(const Report& report) {
   std::string text = report.notes.empty() ? "" : "<h2>Notes</h2>\n";
   for (const Finding& note : first_rows(report.notes, most_page_rows))
-    text += finding_html(note, "<p><b>" + html_text(note.where) + "</b></p>", "");
+    text += finding_html(fitted(note), "<p><b>" + fitted_html(note.where) + "</b></p>");
   return text + rows_left_out(report.notes.size());
 }
 
@@ -201,15 +194,11 @@ std::string notes_html(const Report& report) {
 std::string where_page(const Report& report) {
   const Listings listings(report);
   const std::string detail = verdict_detail(report);
-  return std::string(where_html) +
-         fmt::format(
-             "<title>bytelane where: {0}</title>\n<body>\n<h1>{0}</h1>\n<p "
-             "class=\"faint\">{1}</p>\n"
-             "<p class=\"verdict\">{2}{3}</p>\n",
-             html_text(report.subject, page_source_columns), html_text(sampling_facts(report)),
-             verdict_title(report), detail.empty() ? "" : ": " + html_text(detail)) +
-         objects_html(report, listings) + diagnoses_html(report, listings) +
-         sites_html(report, listings) + listings.html() + notes_html(report) + "</body>\n</html>\n";
+  return html_of({.title = cut_text(report.subject, page_source_columns),
+                  .facts = cut_text(sampling_facts(report), page_text_columns),
+                  .verdict = verdict_title(report) + (detail.empty() ? "" : ": " + cut_text(detail, page_text_columns)),
+                  .body = objects_html(report, listings) + diagnoses_html(report, listings) +
+         sites_html(report, listings) + listings.html() + notes_html(report)});
 }
 
 }  // namespace bytelane::profile

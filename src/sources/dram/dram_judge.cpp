@@ -48,7 +48,7 @@ class DramJudge : public Judge {
   }
 
   void follow(const Interval& interval, const Frame& frame) override {
-    if (!interval.is_stub) watch_.add(*plan, interval.span, frame.of<DramRows>());
+    if (!frame.is_too_short) watch_.add(*plan, interval.span, frame.of<DramRows>());
   }
 
   void conclude(std::span<const Window> /*runs*/, Frame& summary,

@@ -108,7 +108,8 @@ void add_dram_gauges(const Frame& frame, Gauges& gauges) {
       return Gauge{row.place.channel ? GaugeKind::part : GaugeKind::total, describe(row.place),
                    row.in_bytes ? "bytes/s" : "transactions/s",
                    row.place.socket ? row.place.channel.value_or("") : "",
-                   row.place.group ? nullptr : "DRAM"};
+                   row.place.group ? nullptr : "DRAM", false,
+ GaugePlace{.total = describe(DramPlace{.socket = row.place.socket}), .socket = row.place.socket}};
     });
   }
 }

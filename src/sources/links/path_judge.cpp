@@ -81,7 +81,7 @@ class PathJudge : public Judge {
 
   void follow(const Interval& interval, const Frame& frame) override {
     const auto& rows = frame.of<PathRows>();
-    for (std::size_t at = 0; at < rows.size() && !interval.is_stub; ++at) {
+    for (std::size_t at = 0; at < rows.size() && !frame.is_too_short; ++at) {
       const PathRow& row = rows[at];
       if (row.place.is_total && row.is_impossible) continue;
       whole_run_[at].was_impossible = whole_run_[at].was_impossible || row.is_impossible;
@@ -129,7 +129,7 @@ class PathJudge : public Judge {
       return;
     }
     const auto describe_episode = [&](const Episode& episode) {
-      return Finding{
+      Finding finding{
           // A well-tuned kernel keeps its GPU's memory busy.
           "path_saturated", place.kind == PathKind::gpu_memory ? Severity::note : Severity::warning,
           place.devices.empty() ? place.name : fmt::format("{} ({})", place.name, place.devices),
@@ -139,6 +139,8 @@ class PathJudge : public Judge {
                           ? " (estimated)"
                           : ""),
           relief_for(place.kind)};
+      finding.rows = {place.name};
+      return finding;
     };
     std::ranges::move(tracks_[at].saturation.findings(summary.is_timed, describe_episode),
                       std::back_inserter(findings.faults));

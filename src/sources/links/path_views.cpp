@@ -123,9 +123,11 @@ void export_paths(PrometheusPage& page, const Plan& /*plan*/, const Frame& frame
 }
 
 void add_path_gauges(const Frame& frame, Gauges& gauges) {
+  const PathPlace* total = nullptr;
   for (const PathRow& row : frame.of<PathRows>()) {
     if (row.is_absent || row.is_state_only()) continue;
     const PathPlace& place = row.place;
+    if (place.is_total) total = &place;
     const bool has_headers = row.wire_utilization() > row.utilization();
     const GaugeValue value{
         .value = row.overall.partial ? std::nullopt : row.bytes_per_second(),
@@ -141,7 +143,8 @@ void add_path_gauges(const Frame& frame, Gauges& gauges) {
                    "bytes/s",
                    "",
                    title_of(place.kind),
-                   !place.is_total};
+                   !place.is_total,
+ GaugePlace{.total = total != nullptr && total->includes(place) ? total->name : "", .socket = place.socket, .gpu = place.gpu}};
     });
   }
 }

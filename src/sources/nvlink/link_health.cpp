@@ -68,6 +68,14 @@ void LinkHealth::watch_states(const Span& span, const GpuWindow& window) {
   down_.add(span, down);
 }
 
+void LinkHealth::mark_unused(std::span<LinkRow> rows) const {
+  const auto links = rows.subspan(1);
+  for (std::size_t at = 0; at < links.size(); ++at)
+    links[at].is_unused = links[at].status == Status::down && !is_due_[at];
+  rows[0].is_unused = rows[0].status == Status::down && !links.empty() &&
+                      std::ranges::all_of(links, &LinkRow::is_unused);
+}
+
 void LinkHealth::watch_errors(const Span& span, std::span<const LinkRow> rows) {
   std::map<int, double> grave;
   std::map<int, double> mild;
@@ -117,14 +125,13 @@ Finding LinkHealth::error_finding(const Episode& episode, const GpuWindow& run,
   for (std::size_t kind = 0; kind < link_error_names.size(); ++kind) {
     if (kind_rose(run, gpu_, episode, kind)) kinds.push_back(link_error_names.at(kind));
   }
-  return {"link_errors", is_grave ? Severity::error : Severity::warning,
-          describe_episode(gpu_.index, episode),
+  return with_links({"link_errors", is_grave ? Severity::error : Severity::warning, "",
           fmt::format("the error counters ({}) rose by {}", fmt::join(kinds, ", "),
                       format_count(episode.sum)),
           is_grave ? "DCGM's health check fails a GPU for this: look for Xid and SXid messages in "
                      "the kernel log, and check the connection"
                    : "a few CRC errors or discards are harmless; a steady rise costs bandwidth and "
-                     "points to a bad connection"};
+                     "points to a bad connection"}, gpu_.index, episode);
 }
 
 std::vector<Finding> LinkHealth::findings(const GpuWindow& run, bool is_timed) const {
@@ -132,15 +139,12 @@ std::vector<Finding> LinkHealth::findings(const GpuWindow& run, bool is_timed) c
   const auto add_each = [&](const EpisodeLog& log, const auto& describe) {
     std::ranges::move(log.findings(is_timed, describe), std::back_inserter(all));
   };
-  const auto report = [&](const EpisodeLog& log, Finding finding) {
-    add_each(log, [&](const Episode& episode) {
-      finding.where = describe_episode(gpu_.index, episode);
-      return finding;
-    });
+  const auto report = [&](const EpisodeLog& log, const Finding& finding) {
+    add_each(log, [&](const Episode& episode) { return with_links(finding, gpu_.index, episode); });
   };
   report(lost_, {"gpu_lost", Severity::error, "", why_lost_, lost_gpu_advice});
   report(down_, {"link_down", Severity::error, "",
-                 "inactive, though active earlier, on other GPUs of this model or by its design",
+                 "down, although this GPU should have the link",
                  down_link_advice});
   const bool has_failing_crc_rate =
       is_timed &&
@@ -173,10 +177,12 @@ std::string LinkHealth::why_unchecked(const GpuWindow& run) const {
   return {};
 }
 
-std::string describe_episode(int gpu, const Episode& episode) {
+Finding with_links(Finding finding, int gpu, const Episode& episode) {
   std::vector<int> links = episode.members;
   std::erase(links, whole_gpu);
-  return describe_links(gpu, links);
+  finding.where = describe_links(gpu, links);
+  for (const int link : links) finding.rows.push_back(describe_links(gpu, {link}));
+  return finding;
 }
 
 }  // namespace bytelane

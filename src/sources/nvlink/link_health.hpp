@@ -17,6 +17,8 @@ class LinkHealth {
 
   // `rows` are the GPU's total and then its links.
   void add(const Span& span, const GpuWindow& window, std::span<const LinkRow> rows);
+  // Of the GPU's total and then its links: tells ports that are unused from links that have failed.
+  void mark_unused(std::span<LinkRow> rows) const;
   [[nodiscard]] std::vector<Finding> findings(const GpuWindow& run, bool is_timed) const;
   // Why the absence of findings proves nothing; empty if the links were seen.
   [[nodiscard]] std::string why_unchecked(const GpuWindow& run) const;
@@ -51,7 +53,7 @@ class LinkHealth {
 // In an episode, the member that stands for a GPU's total.
 inline constexpr int whole_gpu = -1;
 
-// "GPU 3 links 0-5"
-[[nodiscard]] std::string describe_episode(int gpu, const Episode& episode);
+// With the episode's links as its place: "GPU 3 links 0-5".
+[[nodiscard]] Finding with_links(Finding finding, int gpu, const Episode& episode);
 
 }  // namespace bytelane

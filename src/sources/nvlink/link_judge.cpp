@@ -29,8 +29,13 @@ class LinkJudge : public Judge {
   }
 
   void add_rows(const Window& /*window*/, Frame& frame, Findings& /*findings*/) const override {
-    const auto& rows = frame.of<LinkRows>() =
-        link_rows(*plan, frame.is_summary ? totals_ : latest_);
+    auto& rows = frame.of<LinkRows>() = link_rows(*plan, frame.is_summary ? totals_ : latest_);
+    std::span<LinkRow> rest = rows;
+    for (std::size_t gpu = 0; gpu < latest_.size(); ++gpu) {
+      const std::size_t count = 1 + latest_[gpu].links.size();
+      watches_[gpu].health().mark_unused(rest.first(count));
+      rest = rest.subspan(count);
+    }
     frame.has_result = frame.has_result || std::ranges::any_of(rows, &LinkRow::is_read);
   }
 
@@ -39,10 +44,10 @@ class LinkJudge : public Judge {
     std::size_t first = 0;
     for (std::size_t gpu = 0; gpu < latest_.size(); ++gpu) {
       const auto own = std::span(rows).subspan(first, 1 + latest_[gpu].links.size());
-      watches_[gpu].add(interval.span, latest_[gpu], own, interval.is_stub);
+      watches_[gpu].add(interval.span, latest_[gpu], own, frame.is_too_short);
       first += own.size();
     }
-    for (std::size_t row = 0; row < rows.size() && !interval.is_stub; ++row) {
+    for (std::size_t row = 0; row < rows.size() && !frame.is_too_short; ++row) {
       const auto traffics = traffics_of(rows[row]);
       // The wire's quantiles are shown only in place of the payload's.
       const std::size_t shown = rows[row].payload.tx.is_known() ? 2 : traffics.size();

@@ -37,6 +37,7 @@ struct LinkRow {
   ByLinkError<std::optional<double>> errors_by_kind;
   Status status = Status::unknown;
   bool is_active = false;   // it was seen to be, at the end
+  bool is_unused = false;   // down, with nothing connected by design
   bool is_lost = false;     // its GPU does not answer, at the end
   bool state_only = false;  // the source has no traffic for any link
   bool partial = false;

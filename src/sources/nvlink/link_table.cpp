@@ -88,7 +88,7 @@ class LinkTable {
       cells.push_back(share_cell(column.of(row).utilization));
     }
     cells.push_back(share_cell(row.wire_utilization(), row.wire_is_estimated));
-    cells.push_back(status_cell(row.status));
+    cells.push_back(row.is_unused ? unused_cell() : status_cell(row.status));
     cells.push_back({link_remark(row, frame_->is_summary), Tone::faint});
     return cells;
   }

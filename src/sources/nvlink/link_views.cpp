@@ -35,6 +35,7 @@ Json link_json(const LinkRow& link, bool is_summary) {
   row["wire_method"] = link.wire.tx.is_known() ? Json("counted") : Json();
   if (link.wire_is_estimated) row["wire_method"] = "estimated";
   row["scope"] = name_of(Scope::gpu);
+  if (link.is_unused) row["unused"] = true;
   if (link.partial) row["partial"] = true;
   if (!link.missing.empty()) row[link.partial ? "partial_reason" : "unavailable"] = link.missing;
   return row;
@@ -114,20 +115,19 @@ void add_link_gauges(const Frame& frame, Gauges& gauges) {
   const auto& rows = frame.of<LinkRows>();
   for (const LinkRow& row : rows) {
     const auto describe = [&](const char* direction) {
+      const std::string gpu = describe_links(row.gpu, {});
       if (row.link) {
         return Gauge{GaugeKind::part, describe_links(row.gpu, {*row.link}), "bytes/s",
-                     fmt::format("link {}", *row.link), "NVLink"};
+                     fmt::format("link {}", *row.link), "NVLink", false, GaugePlace{.total = gpu, .gpu = row.gpu}};
       }
       // A GPU that has no links leaves no path unmeasured.
       const bool has_links =
           row.is_measured() || row.is_lost || std::ranges::count(rows, row.gpu, &LinkRow::gpu) > 1;
-      return Gauge{GaugeKind::total, fmt::format("GPU {} {}", row.gpu, direction), "bytes/s", "",
-                   has_links ? "NVLink" : nullptr};
+      return Gauge{GaugeKind::total, gpu + " " + direction, "bytes/s", "", has_links ? "NVLink" : nullptr, false, GaugePlace{.row = gpu, .gpu = row.gpu}};
     };
     const auto add = [&](const std::optional<double>& rate, const std::optional<double>& wire_share,
                          const char* direction) {
-      gauges.add({row.partial ? std::nullopt : rate, row.limit_bytes_per_second, row.status, false,
-                  row.wire_is_estimated ? std::nullopt : wire_share},
+      gauges.add({.value = row.partial ? std::nullopt : rate, .limit = row.limit_bytes_per_second, .status = row.is_unused ? Status::empty : row.status, .share_with_headers = row.wire_is_estimated ? std::nullopt : wire_share, .is_unused = row.is_unused},
                  [&] { return describe(direction); });
     };
     const auto& [tx, rx] = row.payload;

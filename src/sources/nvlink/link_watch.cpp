@@ -43,9 +43,9 @@ LinkWatch::LinkWatch(const GpuPlan& gpu, const Thresholds& thresholds)
     : gpu_(gpu), thresholds_(thresholds), health_(gpu) {}
 
 void LinkWatch::add(const Span& span, const GpuWindow& window, std::span<const LinkRow> rows,
-                    bool is_stub) {
+                    bool is_too_short) {
   health_.add(span, window, rows);
-  if (!is_stub) watch_traffic(span, rows);
+  if (!is_too_short) watch_traffic(span, rows);
 }
 
 // The link's traffic over the median of the busy ones beside it.
@@ -71,7 +71,7 @@ void LinkWatch::watch_traffic(const Span& span, std::span<const LinkRow> rows) {
   for (const LinkRow& row : judged) busiest = std::max(busiest, busier_amount(row));
 
   std::map<int, double> saturated;
-  std::map<int, double> behind_bond;
+  std::map<int, double> behind_same_peer;
   std::map<int, double> behind_others;
   std::map<int, double> under_threshold;
   std::map<int, double> sending;
@@ -85,7 +85,7 @@ void LinkWatch::watch_traffic(const Span& span, std::span<const LinkRow> rows) {
 
     const bool may_be_behind = busier_amount(row) < far_under * busiest;
     if (const auto share = may_be_behind ? share_of_siblings(at, judged, true) : std::nullopt) {
-      behind_bond[member] = *share;
+      behind_same_peer[member] = *share;
     } else if (const auto other = may_be_behind ? share_of_siblings(at, judged, false) : share) {
       behind_others[member] = *other;
     } else if (const auto used = utilization_of(row); used && *used < thresholds_.low) {
@@ -98,7 +98,7 @@ void LinkWatch::watch_traffic(const Span& span, std::span<const LinkRow> rows) {
     if (amount(tx) < far_under * amount(rx)) receiving[member] = amount(tx) / amount(rx);
   }
   saturated_.add(span, saturated);
-  behind_its_bond_.add(span, behind_bond);
+  behind_same_peer_.add(span, behind_same_peer);
   behind_other_peers_.add(span, behind_others);
   under_threshold_.add(span, under_threshold);
   mostly_sending_.add(span, sending);
@@ -111,9 +111,7 @@ std::vector<Finding> LinkWatch::findings(const GpuWindow& run, bool is_timed) co
                           const char* advice, const auto& evidence) {
     std::ranges::move(log.findings(is_timed,
                                    [&](const Episode& episode) {
-                                     return Finding{code, severity,
-                                                    describe_episode(gpu_.index, episode),
-                                                    evidence(episode), advice};
+                                     return with_links({code, severity, "", evidence(episode), advice}, gpu_.index, episode);
                                    }),
                       std::back_inserter(all));
   };
@@ -128,7 +126,7 @@ std::vector<Finding> LinkWatch::findings(const GpuWindow& run, bool is_timed) co
   report(saturated_, "link_saturated", Severity::warning,
          "the links limit the job then: overlap communication with compute, or send less",
          with_highest("above the threshold, with up to {} of the wire in use"));
-  report(behind_its_bond_, "link_underused", Severity::warning,
+  report(behind_same_peer_, "link_underused", Severity::warning,
          "traffic is normally spread evenly over the links to one peer; check this one's errors "
          "and, with --topology, its speed and peer",
          with_highest("at most {} of the traffic of its GPU's busy links"));

@@ -15,8 +15,8 @@ class LinkWatch {
  public:
   LinkWatch(const GpuPlan& gpu, const Thresholds& thresholds);
 
-  // `rows` are the GPU's total and then its links. Rates are ignored in a `stub` of an interval.
-  void add(const Span& span, const GpuWindow& window, std::span<const LinkRow> rows, bool is_stub);
+  // `rows` are the GPU's total and then its links. Rates are ignored in an interval that is too short.
+  void add(const Span& span, const GpuWindow& window, std::span<const LinkRow> rows, bool is_too_short);
   [[nodiscard]] std::vector<Finding> findings(const GpuWindow& run, bool is_timed) const;
   [[nodiscard]] const LinkHealth& health() const { return health_; }
 
@@ -32,7 +32,7 @@ class LinkWatch {
   Thresholds thresholds_;
   LinkHealth health_;
   EpisodeLog saturated_;
-  EpisodeLog behind_its_bond_{persistent_intervals};
+  EpisodeLog behind_same_peer_{persistent_intervals};
   EpisodeLog behind_other_peers_{persistent_intervals};
   EpisodeLog under_threshold_{persistent_intervals};
   EpisodeLog mostly_sending_{persistent_intervals};

@@ -128,8 +128,7 @@ extern constinit const Source nvlink_source{.name = "nvlink",
                                             .export_to = export_links,
                                             .gauges = add_link_gauges,
                                             .is_expected = true,
-                                            .chart_of_totals = "NVLink, each GPU's payload",
-                                            .chart_of_parts = "NVLinks, in the busier direction",
+                                            
                                             .appendix_title = "Topology",
                                             .appendix = topology_text,
                                             .has_paths = true};

@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "views/findings_view.hpp"
-#include "views/html.hpp"
 #include "views/reports/figures.hpp"
 #include "views/reports/reports.hpp"
 
@@ -167,34 +166,6 @@ std::string render(const Style& style, const Survey& survey) {
          sources_text(style, survey.doctor, false) + "\n" +
          selftest_section(style, survey.selftest) + "\n" +
          paragraph(style, "Next: ", next_step(survey.doctor));
-}
-
-std::string survey_page(const Survey& survey) {
-  const MachineLimits& limits = survey.limits;
-  Json page{{"title", "Survey of " + survey.doctor.cpu},
-            {"facts", "Linux " + survey.doctor.kernel_release},
-            {"verdict", survey_verdict(survey)},
-            {"findings", findings_json(limits.findings())},
-            {"charts", Json::array()}};
-  Json bars;
-  for (const BandwidthRow& row : limits.bandwidth.rows) {
-    bars.push_back(
-        {{"name", fmt::format("{}, {}", row.kernel,
-                              format_quantity(static_cast<std::size_t>(row.threads), "thread"))},
-         {"value", row.bytes_per_second.median}});
-  }
-  if (!bars.empty())
-    page["charts"].push_back({{"title", "Bandwidth"}, {"unit", "bytes/s"}, {"bars", bars}});
-  Json points;
-  for (const LatencyPoint& point : limits.latency.points)
-    points.push_back({point.size_bytes, point.nanoseconds.median});
-  if (!points.empty()) {
-    page["charts"].push_back({{"title", "Latency of a load, by the size of the data"},
-                              {"unit", "ns"},
-                              {"curve", points}});
-  }
-  page["texts"].push_back({{"title", "The whole survey"}, {"text", render(page_style, survey)}});
-  return page_with(page);
 }
 
 }  // namespace bytelane
