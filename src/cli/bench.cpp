@@ -6,10 +6,13 @@
 namespace bytelane::cli {
 namespace {
 
-constexpr SizeOption size_option{"--size", "The most memory to use; default: far past the caches"};
+constexpr SizeOption size_option{"--size",
+                                 "The most memory to use; default: much more than the caches hold"};
 constexpr WholeOption<int, 2> load_threads_option{
-    "--threads", "With the one that measures; default: all allowed CPUs"};
-constexpr Flag direct_option{"--direct", "ARMv7: read the register itself; needs the module"};
+    "--threads",
+    "Number of threads, including the one that measures latency; default: all allowed CPUs"};
+constexpr Flag direct_option{
+    "--direct", "Read ARMv7's cycle register directly; needs the bytelane_pmu kernel module"};
 
 // `measure` takes the bench and the arguments, and returns a result that can be rendered.
 template <typename Measure>
@@ -28,7 +31,7 @@ Command experiment(const std::string& name, const char* summary, const Options& 
 
 Command cycles_command() {
   return {.name = "bench cycles",
-          .summary = "Time a sum with the library's cycle counter",
+          .summary = "Test the library's cycle counter by timing a short loop",
           .example = "bytelane bench cycles",
           .options = listed(direct_option, output_options()),
           .run = [](const Arguments& arguments, const Environment& environment) {
@@ -47,12 +50,12 @@ std::vector<Command> bench_commands() {
       .samples = 9, .sample_seconds = 0.005, .least_default_bytes = 256U << 20U};
   const Effort few_points{.samples = 9, .least_default_bytes = 512U << 20U};
   return {bandwidth_command(),
-          experiment("latency", "Draw latency against size, from L1 to DRAM", {size_option},
-                     many_points,
+          experiment("latency", "Plot memory latency against working-set size, from L1 to DRAM",
+                     {size_option}, many_points,
                      [](Bench& bench, const Arguments& arguments) {
                        return measure_latency(bench, {.largest_bytes = arguments[size_option]});
                      }),
-          experiment("loaded", "Draw latency against bandwidth as other threads add load",
+          experiment("loaded", "Plot latency against bandwidth as other threads add load",
                      {size_option, load_threads_option}, few_points,
                      [](Bench& bench, const Arguments& arguments) {
                        return measure_loaded_latency(bench, arguments[load_threads_option],
@@ -63,7 +66,8 @@ std::vector<Command> bench_commands() {
                      [](Bench& bench, const Arguments& arguments) {
                        return measure_strides(bench, arguments[size_option]);
                      }),
-          experiment("align", "Time an 8-byte access across line and page edges", {}, many_points,
+          experiment("align", "Time an 8-byte access across cache-line and page boundaries", {},
+                     many_points,
                      [](Bench& bench, const Arguments&) { return measure_alignment(bench); }),
           experiment("refresh", "Find the DRAM refresh period", {}, few_points,
                      [](Bench& bench, const Arguments&) {

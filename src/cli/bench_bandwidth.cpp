@@ -7,14 +7,16 @@ namespace bytelane::cli {
 namespace {
 
 constexpr ChoiceOption<StreamKernel> kernel_option{
-    "--kernel", "NAME", "read, write, copy or triad; default: all four", kernel_names};
-constexpr WholeOption threads_option{"--threads", "Default: all allowed CPUs, then one"};
+    "--kernel", "NAME", "Run only read, write, copy or triad; default: all four", kernel_names};
+constexpr WholeOption threads_option{
+    "--threads", "Number of threads; default: measure with all allowed CPUs, then with one"};
 constexpr SizeOption total_size_option{
-    "--size", "The total of all arrays and threads; default: far past the caches"};
+    "--size", "Total size of all threads' arrays; default: much more than the caches hold"};
 constexpr std::array store_kinds{"ordinary", "streaming"};
 constexpr ChoiceOption<bool> streaming_option{
-    "--stores", "KIND", "Try only ordinary or only streaming stores", store_kinds};
-constexpr Flag save_option{"--save", "Keep the results as this machine's limits"};
+    "--stores", "KIND", "Try only ordinary or only streaming (non-temporal) stores", store_kinds};
+constexpr Flag save_option{
+    "--save", "Save the results as the limits that other commands compare traffic with"};
 
 // Its choices are what this CPU has.
 ChoiceOption<> isa_option() {
@@ -23,7 +25,7 @@ ChoiceOption<> isa_option() {
     for (const auto& set : instruction_sets()) names.push_back(set.name.data());  // literals
     return names;
   }();
-  return {"--isa", "NAME", "Try only sse2, avx2, avx512 or neon", sets};
+  return {"--isa", "NAME", "Try only this instruction set: sse2, avx2, avx512 or neon", sets};
 }
 
 BandwidthOptions bandwidth_options(const Arguments& arguments) {
@@ -71,7 +73,7 @@ int run_bandwidth(const Arguments& arguments, const Environment& environment) {
 
 Command bandwidth_command() {
   return {.name = "bench bandwidth",
-          .summary = "Measure the memory's top rates (plain 'bench' means this)",
+          .summary = "Measure the highest memory bandwidth ('bench' alone runs this)",
           .example = "bytelane bench bandwidth --kernel triad --threads 1 --size 1GB",
           .options = listed(kernel_option, threads_option, total_size_option, streaming_option,
                             isa_option(), save_option, output_options()),

@@ -14,7 +14,8 @@ namespace bytelane::cli {
 namespace {
 
 constexpr OutputOption bundle_option{
-    "--bundle", "Also save a tar file of what --sysroot needs, without identifiers"};
+    "--bundle",
+    "Also save this machine's description as a tar file for --sysroot, without identifying data"};
 
 // A new file gets its folders too. One that is there may be a recording, a link or a device.
 void save_bundle(const std::string& tar, const std::string& path, const Arguments& arguments,

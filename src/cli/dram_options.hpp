@@ -6,15 +6,18 @@
 namespace bytelane::cli {
 
 inline constexpr RateOption peak_option{
-    "--peak", "The whole machine's peak DRAM rate; default: from its DIMMs"};
+    "--peak", "Peak DRAM bandwidth of the whole machine; default: computed from its DIMMs"};
 inline constexpr InputOption dimms_option{
-    "--dimms", "Take the DIMMs from dmidecode's output or a raw SMBIOS table"};
+    "--dimms", "Read the list of DIMMs from dmidecode's output or a raw SMBIOS table"};
 inline constexpr std::array dram_source_choices{"controllers", "resctrl", "estimate"};
 inline constexpr ChoiceOption<DramSource> dram_source_option{
-    "--dram-source", "SOURCE", "controllers, resctrl or estimate; default: the first that works",
+    "--dram-source", "SOURCE",
+    "Measure DRAM with controllers, resctrl or estimate (from core events); default: the first "
+    "that works",
     dram_source_choices};
 inline constexpr InputsOption controller_file_option{
-    "--controller-file", "More memory controllers, as JSON; see the manual's hardware.md",
+    "--controller-file",
+    "Add memory-controller definitions from a JSON file; see hardware.md in the manual",
     Repeats::option};
 [[nodiscard]] inline Options dram_options() {
   return listed(peak_option, dimms_option, dram_source_option, controller_file_option);

@@ -6,12 +6,12 @@ namespace bytelane::cli {
 namespace {
 
 constexpr AddressOption first_byte_option{"--address", "ADDRESS",
-                                          "The first byte, as 0x1f40 or 8000"};
-constexpr SizeOption accessed_option{"--size", "The bytes accessed"};
-constexpr SizeOption bus_option{"--bus", "The bus's width in bytes; default: 8"};
-constexpr SizeOption burst_option{"--burst", "A DRAM burst; default: 64"};
-constexpr SizeOption line_option{"--line", "A cache line; default: 64"};
-constexpr SizeOption page_option{"--page", "A page; default: 4KiB"};
+                                          "Address of the first byte, such as 0x1f40 or 8000"};
+constexpr SizeOption accessed_option{"--size", "Size of the access in bytes"};
+constexpr SizeOption bus_option{"--bus", "Bus width in bytes; default: 8"};
+constexpr SizeOption burst_option{"--burst", "DRAM burst size in bytes; default: 64"};
+constexpr SizeOption line_option{"--line", "Cache-line size in bytes; default: 64"};
+constexpr SizeOption page_option{"--page", "Page size; default: 4KiB"};
 
 int run_explain_align(const Arguments& arguments, const Environment& environment) {
   const std::uint64_t address = arguments.required(first_byte_option);
@@ -30,7 +30,7 @@ int run_explain_align(const Arguments& arguments, const Environment& environment
 
 Command explain_align_command() {
   return {.name = "explain align",
-          .summary = "Count the bus words, bursts, cache lines and pages of an access",
+          .summary = "Count the bus words, bursts, cache lines and pages that an access touches",
           .example = "bytelane explain align --address 0x4 --size 8",
           .options = listed(first_byte_option, accessed_option, bus_option, burst_option,
                             line_option, page_option, output_options()),

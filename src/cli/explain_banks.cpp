@@ -12,18 +12,20 @@ namespace {
 
 constexpr TextOption index_option{
     "--index", "EXPR",
-    "The element of lane t in C, or as in CUDA: 'tile[threadIdx.x][threadIdx.y]'"};
+    "The element that lane t accesses, in C ('t*32') or in CUDA: 'tile[threadIdx.x][threadIdx.y]'"};
 constexpr TextsOption addresses_option{
-    "--addresses", "LIST", "32 byte addresses; - for an inactive lane", Repeats::values};
-constexpr TextOption tile_option{
-    "--tile", "ROWSxCOLS",
-    "Such as 32x32 or 'float tile[32][33]'; without --index, its rows and columns are walked"};
-constexpr TextOption block_option{"--block", "SHAPE",
-                                  "The thread block, such as 32x8; default: one warp of 32x1"};
+    "--addresses", "LIST", "The byte address of each of the 32 lanes; - for an inactive lane",
+    Repeats::values};
+constexpr TextOption tile_option{"--tile", "ROWSxCOLS",
+                                 "The shared array, such as 32x32 or 'float tile[32][33]'; without "
+                                 "--index, both row and column accesses are checked"};
+constexpr TextOption block_option{
+    "--block", "SHAPE", "Shape of the thread block, such as 32x8; default: one warp of 32x1"};
 constexpr WholeOption<unsigned> width_option{
-    "--width", "Of an element: 1, 2, 4 (the default), 8 or 16", "BYTES"};
-constexpr TextOption active_option{"--active", "EXPR", "Only the lanes t for which this is not 0"};
-constexpr Flag store_option{"--store", "A store; default: a load"};
+    "--width", "Element size: 1, 2, 4 (the default), 8 or 16", "BYTES"};
+constexpr TextOption active_option{"--active", "EXPR",
+                                   "Include only the lanes t for which EXPR is not 0"};
+constexpr Flag store_option{"--store", "Model a store instead of a load"};
 
 model::SharedArray array_of(const std::string& text) {
   if (contains(text, "[")) return model::parse_shared_array(text);

@@ -12,15 +12,17 @@
 namespace bytelane::cli {
 namespace {
 
-constexpr SizeOption row_stride_option{"--stride", "The bytes from one row to the next"};
-constexpr WholeOption<unsigned> walked_rows_option{"--rows",
-                                                   "That the loop walks down; default: 256"};
-constexpr SizeOption element_option{"--element", "Pad in steps of this; default: a cache line"};
-constexpr TextsOption cache_option{"--cache", "SIZE,WAYS",
-                                   "Another machine's cache, such as 32KiB,8; once for each level",
-                                   Repeats::option};
+constexpr SizeOption row_stride_option{"--stride", "Distance in bytes from one row to the next"};
+constexpr WholeOption<unsigned> walked_rows_option{
+    "--rows", "Number of rows that the loop steps through; default: 256"};
+constexpr SizeOption element_option{"--element",
+                                    "Try padding in steps of this size; default: a cache line"};
+constexpr TextsOption cache_option{
+    "--cache", "SIZE,WAYS",
+    "Model this cache instead of the machine's, such as 32KiB,8; repeat for each level",
+    Repeats::option};
 constexpr Flag measure_option{"--measure",
-                              "Also time the walk on this machine, with and without padding"};
+                              "Also time the loop on this machine, with and without padding"};
 
 model::CacheShape stated_cache(const std::string& text, int level) {
   const auto parts = split(text, ',');
@@ -98,7 +100,7 @@ int run_explain_cache(const Arguments& arguments, const Environment& environment
 
 Command explain_cache_command() {
   return {.name = "explain cache",
-          .summary = "Model why a stride misses the cache, and find the padding that ends it",
+          .summary = "Model why a stride misses the cache, and find the padding that fixes it",
           .example = "bytelane explain cache --stride 4KiB --measure",
           .options = listed(row_stride_option, walked_rows_option, element_option, cache_option,
                             measure_option, sysroot_option, output_options()),

@@ -15,30 +15,34 @@ namespace {
 constexpr unsigned longest_timeline = 1000;
 constexpr std::size_t trace_piece_bytes = 65536;
 
-constexpr TextOption device_option{
-    "--device", "NAME|FILE",
-    "ddr3-1600, ddr4-2400 (the default), ddr4-3200, ddr5-4800, ddr5-6400, or a JSON file"};
-constexpr TextOption mapping_option{
-    "--mapping", "MAPPING",
-    "row-first (the default), group-interleaved, xor-hashed, a published one, or your own"};
-constexpr WholeOption<unsigned> channels_option{"--channels",
-                                                "Up to 32, such as 6 or 12; default: 1"};
+constexpr TextOption device_option{"--device", "NAME|FILE",
+                                   "DRAM type: ddr3-1600, ddr4-2400 (the default), ddr4-3200, "
+                                   "ddr5-4800, ddr5-6400, or a JSON file"};
+constexpr TextOption mapping_option{"--mapping", "MAPPING",
+                                    "Address mapping: row-first (the default), group-interleaved, "
+                                    "xor-hashed, a real CPU's such as zen3-2rank, or your own"};
+constexpr WholeOption<unsigned> channels_option{
+    "--channels", "Number of channels, up to 32, such as 6 or 12; default: 1"};
 constexpr WholeOption<unsigned> ranks_option{"--ranks",
-                                             "On each channel, a power of two; default: 1"};
+                                             "Ranks per channel, a power of two; default: 1"};
 constexpr TextOption pattern_option{
-    "--pattern", "PATTERN", "sequential (the default), stride:BYTES, random or random:BYTES"};
-constexpr WholeOption<unsigned> requests_option{"--requests", "Of one burst each; default: 300000"};
+    "--pattern", "PATTERN",
+    "Access pattern: sequential (the default), stride:BYTES, random or random:BYTES"};
+constexpr WholeOption<unsigned> requests_option{
+    "--requests", "Number of requests, each of one burst; default: 300000"};
 constexpr WholeOption<unsigned> write_every_option{"--write-every",
                                                    "Make every Kth request a write", "K"};
-constexpr InputOption trace_option{"--trace", "Ramulator's or DRAMsim3's text, or addresses"};
+constexpr InputOption trace_option{
+    "--trace", "Read the requests from a Ramulator or DRAMsim3 trace, or from a list of addresses"};
 constexpr WholeOption<unsigned> queue_option{
-    "--queue", "The controller's depth, for reads and for writes; default: 32"};
-constexpr Flag no_refresh_option{"--no-refresh", "Leave refresh out"};
-constexpr Flag no_remedies_option{"--no-remedies", "Do not try remedies"};
+    "--queue", "Depth of the controller's read queue and of its write queue; default: 32"};
+constexpr Flag no_refresh_option{"--no-refresh", "Do not model DRAM refresh"};
+constexpr Flag no_remedies_option{"--no-remedies",
+                                  "Do not search for changes that would raise the bandwidth"};
 constexpr WholeOption<unsigned> timeline_option{"--timeline",
-                                                "Draw the first N commands, bank by bank"};
-constexpr AddressOption address_option{"ADDRESS", "", "A physical address, as 0x1f40 or 8000"};
-constexpr SizeOption followed_option{"--size", "The bytes to follow; default: 8"};
+                                                "Draw the first N DRAM commands, bank by bank"};
+constexpr AddressOption address_option{"ADDRESS", "", "A physical address, such as 0x1f40 or 8000"};
+constexpr SizeOption followed_option{"--size", "Number of bytes to locate; default: 8"};
 
 Options memory_options() { return {device_option, mapping_option, channels_option, ranks_option}; }
 
@@ -140,7 +144,7 @@ Command explain_dram_command() {
 
 Command explain_address_command() {
   return {.name = "explain address",
-          .summary = "Follow an address down to its bank, row, chips and beats",
+          .summary = "Show the DRAM channel, bank, row and chips that hold an address",
           .example = "bytelane explain address 0x12345678 --mapping zen3-2rank",
           .options = listed(address_option, followed_option, memory_options(), output_options()),
           .run = run_explain_address};

@@ -20,7 +20,7 @@ int run_generate(const Arguments& arguments, const Environment& environment) {
 
 Command generate_command() {
   return {.name = "generate",
-          .summary = "Print the man page, or a shell's completion",
+          .summary = "Print the man page, or a shell completion script",
           .example = "source <(bytelane generate bash)",
           .options = listed(kind_option, with_help(output_option, "Write it to FILE")),
           .run = run_generate};

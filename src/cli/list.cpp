@@ -9,7 +9,8 @@ namespace bytelane::cli {
 namespace {
 
 constexpr TextOption search_option{
-    "PATTERN", "", "Part of a name or PMU, a glob, or hw, sw, cache, pmu or metrics"};
+    "PATTERN", "",
+    "Part of an event or PMU name, a glob, or a category: hw, sw, cache, pmu or metrics"};
 constexpr Flag controllers_option{"--controllers",
                                   "List the memory controllers that bytelane knows"};
 
@@ -44,7 +45,7 @@ int run_list(const Arguments& arguments, const Environment& environment) {
 Command list_command() {
   return {
       .name = "list",
-      .summary = "List events, their codes, and whether they open",
+      .summary = "List events, their codes, and whether they can be counted here",
       .example = "bytelane list 'unc_m_rd_cas_rank*.allbanks'",
       .options = listed(search_option, controllers_option, controller_file_option,
                         event_file_option, metric_file_option, sysroot_option, output_options()),

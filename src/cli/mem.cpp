@@ -8,10 +8,12 @@ namespace {
 
 constexpr std::array dram_levels{"socket", "channel", "rank", "bank", "group"};
 constexpr ChoiceOption<DramDetail> detail_option{
-    "--by", "LEVEL", "socket, channel (the default), rank, bank or group (resctrl's)", dram_levels};
-constexpr Flag rows_option{"--rows", "Add row-buffer hits and the read queue's latency"};
-constexpr ListOption chosen_ranks_option{"--rank", "RANKS",
-                                         "Only these ranks, so that less is multiplexed: 0,4"};
+    "--by", "LEVEL",
+    "Show traffic per socket, channel (the default), rank, bank or group (a resctrl group)",
+    dram_levels};
+constexpr Flag rows_option{"--rows", "Also show row-buffer hit rates and read-queue latency"};
+constexpr ListOption chosen_ranks_option{
+    "--rank", "RANKS", "Count only these ranks, such as 0,4, to reduce counter multiplexing"};
 
 DramRequest detailed_request_of(const Arguments& arguments) {
   DramRequest request{.ranks = arguments[chosen_ranks_option], .is_required = true};

@@ -13,9 +13,10 @@ namespace {
 enum class LinkLevel : std::uint8_t { gpu, link };
 constexpr std::array link_levels{"gpu", "link"};
 constexpr ChoiceOption<LinkLevel> link_level_option{
-    "--by", "LEVEL", "gpu or link (the default); JSON and CSV have both", link_levels};
+    "--by", "LEVEL", "Show a row per gpu or per link (the default); JSON and CSV always have both",
+    link_levels};
 constexpr Flag topology_option{"--topology", "Show how the GPUs are connected"};
-constexpr Flag verify_option{"--verify", "Compare our byte totals with nvidia-smi's"};
+constexpr Flag verify_option{"--verify", "Compare bytelane's byte totals with nvidia-smi's"};
 constexpr InputsOption logs_option{
     "--from", "Read saved dcgmi dmon, dcgm-exporter or nvidia-smi nvlink output", Repeats::values};
 

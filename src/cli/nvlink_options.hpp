@@ -5,14 +5,16 @@
 
 namespace bytelane::cli {
 
-inline constexpr ListOption gpus_option{"--gpu", "GPUS",
-                                        "Only these, numbered as by nvidia-smi: 0,2-3"};
+inline constexpr ListOption gpus_option{
+    "--gpu", "GPUS", "Only these GPUs, numbered as in nvidia-smi, such as 0,2-3"};
 inline constexpr RateOption link_speed_option{
-    "--link-speed", "One link's speed each way, where the source has none: 25"};
+    "--link-speed",
+    "Speed of one NVLink in each direction, such as 25, if the source does not report it"};
 inline constexpr WholeOption links_option{
-    "--links", "Active links on each GPU, where the source does not say"};
+    "--links", "Number of active NVLinks per GPU, if the source does not report it"};
 inline constexpr ChoiceOption<LinkSource> link_source_option{
-    "--source", "SOURCE", "nvml, nvml-bytes, gpm or dcgm; default: the first that works",
+    "--source", "SOURCE",
+    "Read NVLink counters from nvml, nvml-bytes, gpm or dcgm; default: the first that works",
     link_source_names};
 [[nodiscard]] inline Options link_options() {
   return listed(gpus_option, link_speed_option, links_option, low_threshold_option);

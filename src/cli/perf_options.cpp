@@ -11,37 +11,42 @@ using std::chrono::milliseconds;
 
 // In the order of Aggregation, after `none`.
 constexpr std::array aggregation_options{
-    Flag{"-A,--no-aggr", "Also a row for each CPU; needs -a, -C or -G"},
-    Flag{"--per-core", "The same for each core"},
-    Flag{"--per-die", "For each die"},
-    Flag{"--per-socket", "For each socket"},
-    Flag{"--per-node", "For each NUMA node"},
-    Flag{"--per-thread", "For each thread; needs -p or -t"}};
+    Flag{"-A,--no-aggr", "Also show a row for each CPU; needs -a, -C or -G"},
+    Flag{"--per-core", "Also show a row for each core"},
+    Flag{"--per-die", "Also show a row for each die"},
+    Flag{"--per-socket", "Also show a row for each socket"},
+    Flag{"--per-node", "Also show a row for each NUMA node"},
+    Flag{"--per-thread", "Also show a row for each thread; needs -p or -t"}};
 constexpr Flag no_merge_option{"--no-merge",
-                               "Also a row for each PMU of an event that has several"};
+                               "Also show a row for each PMU, where several count the same event"};
 constexpr Flag detailed_option{
-    "-d,--detailed", "Add L1 and last-level events; twice, the TLBs; three times, prefetches"};
+    "-d,--detailed",
+    "Add L1 and last-level cache events; -dd also adds TLB events, and -ddd prefetches"};
 constexpr Flag null_option{"-n,--null", "Open no counters, and show only the times"};
 constexpr Flag no_inherit_option{"-i,--no-inherit",
                                  "Leave out the threads and children that start later"};
 constexpr Flag all_user_option{"--all-user", "Count only in user space"};
 constexpr Flag all_kernel_option{"--all-kernel", "Count only in the kernel"};
 constexpr WholeOption<int, -1> delay_option{
-    "-D,--delay", "Begin after MS; with -1, only when --control says so", "MS"};
+    "-D,--delay", "Start counting after MS milliseconds; -1 waits for 'enable' from --control",
+    "MS"};
 constexpr TextOption control_option{
     "--control", "fd:CTL[,ACK]",
-    "Obey 'enable' and 'disable' from a descriptor, or from fifo:CTL[,ACK]"};
+    "Read 'enable' and 'disable' commands from a file descriptor, or from fifo:CTL[,ACK]"};
 constexpr WholeOption timeout_option{
-    "--timeout", "Stop counting after MS, and end the command with SIGTERM", "MS"};
+    "--timeout", "Stop counting after MS milliseconds, and end the command with SIGTERM", "MS"};
 constexpr WholeOption interval_count_option{"--interval-count", "Stop after N intervals"};
 constexpr TextOption pre_option{"--pre", "SCRIPT", "Run this shell command before each run"};
-constexpr TextOption post_option{"--post", "SCRIPT", "And this after each"};
+constexpr TextOption post_option{"--post", "SCRIPT", "Run this shell command after each run"};
 constexpr Flag sync_option{"-S,--sync", "Call sync() before each run"};
 constexpr Flag perf_summary_option{"--summary",
                                    "With -x or -j, print the totals after the intervals"};
-constexpr Flag no_csv_summary_option{"--no-csv-summary", "And leave out the word 'summary'"};
-constexpr Flag usual_option{"-B,--scale,--hybrid-merge,--big-num", "What bytelane does anyway"};
-constexpr Flag no_big_num_option{"--no-big-num", "What -x and -j do anyway"};
+constexpr Flag no_csv_summary_option{"--no-csv-summary",
+                                     "With -x and --summary, do not label the totals 'summary'"};
+constexpr Flag usual_option{"-B,--scale,--hybrid-merge,--big-num",
+                            "Accepted for compatibility with perf; these are always on"};
+constexpr Flag no_big_num_option{"--no-big-num",
+                                 "Accepted with -x or -j, which never print thousands separators"};
 
 Aggregation aggregation_of(const Arguments& arguments) {
   const Options all(aggregation_options.begin(), aggregation_options.end());

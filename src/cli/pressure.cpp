@@ -8,12 +8,11 @@ namespace {
 
 constexpr WholeOption<int, 2> runs_option{
     "--runs",
-    "Pairs of runs, with and without a memory hog; default: 7. The command runs "
+    "Number of pairs of runs, with and without a memory hog; default: 7. The command runs "
     "2N + 1 times, so it must be safe to repeat"};
-constexpr TimeOption max_time_option{
-    "--max-time",
-    "Add pairs until the interval decides or TIME is used up; --runs is then "
-    "the least number (default: 2)"};
+constexpr TimeOption max_time_option{"--max-time",
+                                     "Add pairs of runs until the result is statistically clear or "
+                                     "TIME is up; --runs is then the minimum (default: 2)"};
 
 PairBudget pair_budget(const Arguments& arguments) {
   const auto pairs = arguments[runs_option];

@@ -13,7 +13,8 @@ namespace {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text =
-      "bytelane shows how many bytes move through cores, caches, DRAM and links, and the limits.\n"
+      "bytelane shows how many bytes move through cores, caches, DRAM and links,\n"
+      "and how close that is to the limit.\n"
       "Usage: bytelane COMMAND [OPTIONS]\n\nCommands:\n";
   for (const auto& command : commands) {
     text += fmt::format("  {:17}{}\n", command.name, command.summary);

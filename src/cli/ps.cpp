@@ -10,19 +10,19 @@ namespace {
 
 constexpr Flag working_set_option{
     "--working-set",
-    "Show how much each touches in the period. This clears the kernel's referenced bits"};
+    "Measure how much memory each process touches; this clears the kernel's page-referenced bits"};
 constexpr TimeOption period_option{
     "--duration",
     "Measure rates over TIME, or until Ctrl-C with 0; for --working-set, 1 s by default"};
 constexpr ChoiceOption<ProcessFigure> sort_option{
     "--sort", "FIGURE",
-    "resident (the default), huge, swap, touched, faults, major, stall, misses or traffic",
+    "Sort by resident (the default), huge, swap, touched, faults, major, stall, misses or traffic",
     process_sort_names};
 constexpr std::array ps_levels{"process", "cgroup"};
-constexpr ChoiceOption<> ps_level_option{"--by", "LEVEL", "process (the default) or cgroup",
-                                         ps_levels};
+constexpr ChoiceOption<> ps_level_option{
+    "--by", "LEVEL", "Show a row per process (the default) or per cgroup", ps_levels};
 constexpr WholeOption most_rows_option{
-    "--top", "Show the first N; default: 20 in a table, and otherwise all"};
+    "--top", "Show the first N rows; default: 20 in a table, all in JSON and CSV"};
 constexpr std::size_t usual_rows = 20;
 
 std::optional<Nanoseconds> period_of(const Arguments& arguments, ProcessFigure order) {
@@ -108,7 +108,7 @@ int run_ps(const Arguments& arguments, const Environment& environment) {
 
 Command ps_command() {
   return {.name = "ps",
-          .summary = "List processes by their memory, page faults and stalls, or what they touch",
+          .summary = "List processes by memory use, page faults, stalls or working set",
           .example = "bytelane ps --sort faults --duration 1",
           .options = listed(with_help(pids_option, "Only these processes"), working_set_option,
                             period_option, sort_option, ps_level_option, most_rows_option,

@@ -8,7 +8,7 @@ namespace {
 
 constexpr Flag force_option{"--force", "Replace the file if it exists"};
 constexpr TextOption label_option{"--label", "TEXT",
-                                  "A remark that every view of the recording shows"};
+                                  "A note to show in every report of this recording"};
 
 // As after "record -o run --json >run". With a command, stdout is not ours, and may be named.
 void refuse_own_streams(const std::string& path, const Arguments& arguments,
@@ -47,11 +47,13 @@ int run_record(const Arguments& arguments, const Environment& environment) {
 Command record_command() {
   return {
       .name = "record",
-      .summary = "Save cores, DRAM, NVLink and links each second, for report and top --replay",
+      .summary = "Record core, DRAM and link counters each second, for report and top --replay",
       .example = "bytelane record -o job.bytelane -- ./my_program",
       .options = listed(
-          with_help(output_option, "The recording"), force_option, label_option, anonymous_option,
-          with_help(format_option, "table (only the summary), or json or csv (every interval too)"),
+          with_help(output_option, "Write the recording to FILE"), force_option, label_option,
+          anonymous_option,
+          with_help(format_option,
+                    "What to print: table (only the summary), or json or csv (every interval too)"),
           json_option, timing_options(), whole_machine_options(), verdict_options()),
       .takes_command = true,
       .run = run_record};

@@ -8,11 +8,13 @@ namespace bytelane::cli {
 namespace {
 
 constexpr WholeOption<int, 0> cpu_option{
-    "-C,--cpu", "The CPU to run on; default: the last of the fastest kind"};
-constexpr WholeOption<std::uint64_t> reads_option{"--reads", "How many reads; default: 163840"};
-constexpr SizeOption stride_option{"--stride", "Their distance, a multiple of 64; default: 64"};
+    "-C,--cpu", "The CPU to run on; default: the last of the fastest cores"};
+constexpr WholeOption<std::uint64_t> reads_option{"--reads",
+                                                  "Number of DRAM reads to make; default: 163840"};
+constexpr SizeOption stride_option{"--stride",
+                                   "Bytes between reads, a multiple of 64; default: 64"};
 constexpr WholeOption<int, 0> tested_gpu_option{
-    "--gpu", "Check this GPU's counters instead, by copying known bytes"};
+    "--gpu", "Check this GPU's counters instead, by copying a known number of bytes"};
 
 int check_counters(const Arguments& arguments, const Environment& environment) {
   arguments.forbid_together(tested_gpu_option, {cpu_option, reads_option, stride_option});

@@ -8,7 +8,8 @@
 namespace bytelane::cli {
 namespace {
 
-constexpr TextOption listen_option{"--listen", "HOST:PORT", "Default: 127.0.0.1:9841"};
+constexpr TextOption listen_option{"--listen", "HOST:PORT",
+                                   "Address to serve /metrics on; default: 127.0.0.1:9841"};
 
 // "127.0.0.1:9841", "[::1]:9841"; a port alone is on loopback.
 std::pair<std::string, int> listen_address_of(const Arguments& arguments) {
@@ -67,7 +68,7 @@ int run_serve(const Arguments& arguments, const Environment& environment) {
 Command serve_command() {
   return {
       .name = "serve",
-      .summary = "Export cores, DRAM, NVLink and the other links to Prometheus",
+      .summary = "Export core, DRAM, NVLink and other link metrics to Prometheus",
       .example = "bytelane serve --listen 0.0.0.0:9841",
       .options = listed(listen_option, threshold_option, timing_options(), whole_machine_options()),
       .run = run_serve};

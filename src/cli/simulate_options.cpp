@@ -6,9 +6,10 @@
 namespace bytelane::cli {
 namespace {
 
-constexpr SizeOption l1_size_option{"--l1-size", "Of the simulated L1 caches; default: 32KiB"};
-constexpr SizeOption llc_size_option{"--llc-size", "Of the simulated last level; default: 8MiB"};
-constexpr SizeOption line_size_option{"--line-size", "Of a simulated cache line; default: 64"};
+constexpr SizeOption l1_size_option{"--l1-size", "Size of each simulated L1 cache; default: 32KiB"};
+constexpr SizeOption llc_size_option{"--llc-size",
+                                     "Size of the simulated last-level cache; default: 8MiB"};
+constexpr SizeOption line_size_option{"--line-size", "Size of a simulated cache line; default: 64"};
 
 }  // namespace
 

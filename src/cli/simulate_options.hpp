@@ -5,8 +5,9 @@
 
 namespace bytelane::cli {
 
-inline constexpr Flag simulate_option{
-    "--simulate", "Model instructions, cache misses and memory-bytes under Valgrind; needs no PMU"};
+inline constexpr Flag simulate_option{"--simulate",
+                                      "Simulate instructions, cache misses and memory traffic "
+                                      "under Valgrind; needs no hardware counters"};
 [[nodiscard]] Options simulate_options();  // that one too
 // None without --simulate.
 [[nodiscard]] std::optional<Simulation> simulation_of(const Arguments& arguments);

@@ -74,19 +74,20 @@ int run_stat(const Arguments& arguments, const Environment& environment) {
 }  // namespace
 
 Command stat_command() {
-  return {
-      .name = "stat",
-      .summary = "Count events for a command, a process, a cgroup or whole CPUs",
-      .example = "bytelane stat -e task-clock,page-faults -- sort /etc/passwd",
-      .options = listed(
-          with_help(event_option, "As perf spells them; default: every level from time to DRAM"),
-          all_cpus_option, cpus_option, pids_option, tids_option, cgroup_option, repeat_option,
-          event_file_option, metric_option, metric_file_option, simulate_options(), dram_options(),
-          sampling_options(), verdict_options(), output_options(), narrow_option,
-          perf_output_options(), perf_counting_options()),
-      .takes_command = true,
-      .run = run_stat,
-      .refused = refused_perf_options()};
+  return {.name = "stat",
+          .summary = "Count events for a command, a process, a cgroup or whole CPUs",
+          .example = "bytelane stat -e task-clock,page-faults -- sort /etc/passwd",
+          .options = listed(
+              with_help(
+                  event_option,
+                  "Events to count, named as in perf; default: time, core, cache and DRAM events"),
+              all_cpus_option, cpus_option, pids_option, tids_option, cgroup_option, repeat_option,
+              event_file_option, metric_option, metric_file_option, simulate_options(),
+              dram_options(), sampling_options(), verdict_options(), output_options(),
+              narrow_option, perf_output_options(), perf_counting_options()),
+          .takes_command = true,
+          .run = run_stat,
+          .refused = refused_perf_options()};
 }
 
 }  // namespace bytelane::cli

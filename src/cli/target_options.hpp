@@ -7,7 +7,7 @@
 namespace bytelane::cli {
 
 inline constexpr Flag all_cpus_option{"-a,--all-cpus", "Count the whole machine"};
-inline constexpr ListOption cpus_option{"-C,--cpu", "CPUS", "Count these CPUs: 0-3,8"};
+inline constexpr ListOption cpus_option{"-C,--cpu", "CPUS", "Count these CPUs, such as 0-3,8"};
 inline constexpr ListOption pids_option{"-p,--pid", "PIDS",
                                         "Count running processes, with all their threads"};
 inline constexpr ListOption tids_option{"-t,--tid", "TIDS", "Count running threads"};

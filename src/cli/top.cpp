@@ -13,7 +13,8 @@
 namespace bytelane::cli {
 namespace {
 
-constexpr InputsOption replay_option{"--replay", "Play whatever report reads"};
+constexpr InputsOption replay_option{"--replay",
+                                     "Replay a recording, or any other file that report reads"};
 
 using namespace std::chrono_literals;
 

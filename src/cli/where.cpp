@@ -29,16 +29,17 @@ int run_where(const Arguments& arguments, const Environment& environment) {
 }  // namespace
 
 Command where_command() {
-  return {
-      .name = "where",
-      .summary = "Name the data and the lines that wait for memory, and the fix; needs no counters",
-      .example = "bytelane where -- xz -6 -k big.tar",
-      .options = listed(
-          sampler_option, sampled_pids_option, sampled_time_option, samples_option, top_option,
-          with_help(html_option, "Also write one page with the objects and the hot source lines"),
-          folded_option, output_options()),
-      .takes_command = true,
-      .run = run_where};
+  return {.name = "where",
+          .summary =
+              "Find the data and source lines that wait for memory, and the fix; needs no counters",
+          .example = "bytelane where -- xz -6 -k big.tar",
+          .options = listed(
+              sampler_option, sampled_pids_option, sampled_time_option, samples_option, top_option,
+              with_help(html_option,
+                        "Also write an HTML page with the data objects and the hot source lines"),
+              folded_option, output_options()),
+          .takes_command = true,
+          .run = run_where};
 }
 
 }  // namespace bytelane::cli
