@@ -56,9 +56,9 @@ class Counters::State {
     if (is_running_) add_running_interval(totals);
     auto counts = counts_of(plan(), totals, thread_ ? CountScope::thread : CountScope::process);
     if (has_run_ && getpid() == maker_) return counts;
-    const Reason reason{has_run_
-                            ? "the counters are those of the process that this one was forked from"
-                            : "the counters have not been started"};
+    const Reason reason{
+        has_run_ ? "the counters belong to the parent process, from which this one was forked"
+                 : "the counters have not been started"};
     for (auto& count : counts) withhold(count, reason);
     return counts;
   }

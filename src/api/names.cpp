@@ -53,16 +53,16 @@ const char* describe(CycleSource source) noexcept {
 
 const char* describe(CycleRefusal refusal) noexcept {
   return text_for(
-      refusal,
-      std::array{
-          "not refused", "the counter belongs to another thread, or to the parent of this process",
-          "the thread was moved to another CPU",
-          "the event was off its counter for a time: another perf user had it, or the thread "
-          "ran on another kind of core",
-          "the counter could not be read", "user space may not read this CPU's PMU",
-          "the cycle counter is stopped, as perf leaves it",
-          "the interval is so long that the 32-bit counter may have wrapped unseen",
-          "the counter was reset or reprogrammed"});
+      refusal, std::array{"not refused",
+                          "the counter belongs to another thread, or to the parent of this process",
+                          "the thread was moved to another CPU",
+                          "the event was not counted for part of the time: another perf user had "
+                          "the counter, or the thread "
+                          "ran on another kind of core",
+                          "the counter could not be read", "user space may not read this CPU's PMU",
+                          "the cycle counter is stopped, as perf leaves it",
+                          "the interval is so long that the 32-bit counter may have wrapped unseen",
+                          "the counter was reset or reprogrammed"});
 }
 
 }  // namespace bytelane

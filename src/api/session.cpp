@@ -118,7 +118,8 @@ std::unique_ptr<SavedRun> open_for_replay(const std::vector<std::string>& paths,
   check_numbers(options);
   if (!options.sources.empty() || !options.events.empty() || options.whole_machine ||
       !options.recording.empty() || !options.label.empty()) {
-    throw bad_input("sources, events, whole_machine, recording and label are not for a replay");
+    throw bad_input(
+        "sources, events, whole_machine, recording and label cannot be set for a replay");
   }
   auto run = open_saved_run(paths, {.interval = interval_in(options), .gpus = gpus_in(options)});
   run->info.subject = title_without_values(run->info.subject);
@@ -228,7 +229,7 @@ Session::Frame Session::step() {
 
 Session::Frame Session::summary() const {
   const State& state = State::usable(state_.get());
-  if (!state.timeline->total()) throw bad_input("a summary needs a step before it");
+  if (!state.timeline->total()) throw bad_input("call step() before summary()");
   return state.published(state.timeline->summary());
 }
 

@@ -115,7 +115,8 @@ std::optional<double> Arguments::operator[](const RateOption& option) const {
 }
 
 std::vector<int> Arguments::operator[](const ListOption& option) const {
-  const char* expected = "a list such as 0,4 or 0-3, of at most 65536 numbers up to 2147483647";
+  const char* expected =
+      "a list such as 0,4 or 0-3, with at most 65536 numbers, each up to 2147483647";
   const auto numbers = parsed(*this, option, expected, [](std::string_view text) {
     auto list = parse_number_list(text);
     return list && !list->empty() ? list : std::nullopt;

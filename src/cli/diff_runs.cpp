@@ -165,12 +165,11 @@ void note_short_commands(compare::Comparison& comparison, const std::vector<Resu
   constexpr double least_seconds = 0.02;
   for (const Result& side : sides) {
     if (side.seconds.empty() || compare::mean_of(side.seconds) >= least_seconds) continue;
-    comparison.findings.push_back(
-        {"short_command", Severity::note, side.name,
-         fmt::format(
-             "it takes {}, with the start of a shell, so changes look smaller than they are",
-             format_seconds(compare::mean_of(side.seconds))),
-         "give it more work"});
+    comparison.findings.push_back({"short_command", Severity::note, side.name,
+                                   fmt::format("it takes only {}, including the shell's start-up, "
+                                               "so changes look smaller than they are",
+                                               format_seconds(compare::mean_of(side.seconds))),
+                                   "give it more work"});
     return;
   }
 }

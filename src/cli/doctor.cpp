@@ -20,7 +20,7 @@ constexpr OutputOption bundle_option{
 // A new file gets its folders too. One that is there may be a recording, a link or a device.
 void save_bundle(const std::string& tar, const std::string& path, const Arguments& arguments,
                  const Environment& environment) {
-  if (path == "-") throw bad_input("a bundle is binary, and goes to a file");
+  if (path == "-") throw bad_input("a bundle is binary, so --bundle needs a file name");
   std::error_code error;
   if (!exists(std::filesystem::symlink_status(path, error))) {
     replace_file(path, tar);

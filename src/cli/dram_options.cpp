@@ -24,7 +24,7 @@ DramRequest dram_request_of(const Arguments& arguments, DramRequest request) {
     request.sources = {*source};
     const bool is_fine = request.detail >= DramDetail::rank || request.with_row_buffer;
     if (is_fine && request.sources[0] != DramSource::controllers) {
-      throw bad_input("only the controllers count ranks, banks and rows");
+      throw bad_input("only --dram-source controllers can count ranks, banks and rows");
     }
   }
   return request;

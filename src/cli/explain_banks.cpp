@@ -55,7 +55,7 @@ model::BankExplanation explained_banks(const Arguments& arguments) {
   const unsigned width_bytes =
       arguments[width_option].value_or(array ? array->width_bytes.value_or(4) : 4);
   if (array && array->width_bytes.value_or(width_bytes) != width_bytes)
-    throw bad_input("--width is not that of the array's type");
+    throw bad_input("--width does not match the array's element type");
   if (index && (array || arguments.has(block_option) || is_written_for_cuda(*index + active))) {
     for (const char* name : {"blockDim", "threadIdx.y", "threadIdx.z"}) {
       if (!arguments.has(block_option) && contains(*index + active, name))
@@ -67,7 +67,8 @@ model::BankExplanation explained_banks(const Arguments& arguments) {
   }
   if (array) {
     arguments.forbid_together(tile_option, {active_option, block_option});
-    if (array->extents.size() != 2) throw bad_input("without --index, a tile has two dimensions");
+    if (array->extents.size() != 2)
+      throw bad_input("without --index, the tile must have two dimensions");
     return model::explain_tile(
         {array->extents[0], array->extents[1], width_bytes, arguments.has(store_option)});
   }

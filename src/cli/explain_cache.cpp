@@ -29,7 +29,7 @@ model::CacheShape stated_cache(const std::string& text, int level) {
   const auto size = parse_size_bytes(parts.front());
   const auto ways = parse_unsigned(trim(parts.back()));
   if (parts.size() != 2 || !size || !ways)
-    throw bad_input("--cache takes a size and the ways, such as 32KiB,8, not '{}'", text);
+    throw bad_input("--cache takes a size and a number of ways, such as 32KiB,8, not '{}'", text);
   return {level, *size, *ways, 64};
 }
 
@@ -44,7 +44,7 @@ model::CacheMachine cache_machine_of(const Arguments& arguments, const Machine& 
       shape.caches.push_back({cache.level, cache.size_bytes, cache.ways, cache.line_bytes});
   }
   if (shape.caches.empty()) {
-    throw unavailable({"the kernel does not give this machine's caches",
+    throw unavailable({"the kernel does not describe this machine's caches",
                        "take them from the CPU's manual: --cache 32KiB,8 --cache 1MiB,16"});
   }
   shape.tlb_entries = data_tlb_entries(machine);

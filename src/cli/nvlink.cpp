@@ -67,8 +67,8 @@ int verify_against_nvidia_smi(const Measurement& measurement, const Machine& mac
   }
   if (result.has(Verdict::pass)) return exit_status::done;
   throw unavailable(result.has(Verdict::no_traffic)
-                        ? Reason{"the links carried too little to compare",
-                                 "verify while a job uses them, or give one after --"}
+                        ? Reason{"the links carried too little traffic to compare",
+                                 "verify while a job uses them, or give a command to run after --"}
                         : Reason{"no link has a figure from both nvidia-smi and bytelane"});
 }
 

@@ -107,7 +107,7 @@ std::vector<RefusedOption> refused_perf_options() {
       {"--filter", "bytelane has no tracepoint filters; use perf for that"},
       {"--no-scale", "multiply a value by its running_fraction, or ask for fewer events"},
       {"-g --group", "put the events in braces: -e '{cycles,instructions}'"},
-      {"--table", "use -r N --json, whose each_run has every run"},
+      {"--table", "use -r N --json, which lists every run under each_run"},
       {"--for-each-cgroup", "run one stat -G for each, or see 'bytelane ps --by cgroup'"},
       {"--interval-clear", "use 'bytelane top'"},
       {"--metric-only", "use -M NAME with --narrow or --json"},
@@ -130,7 +130,7 @@ std::optional<PerfLayout> perf_layout_of(const Arguments& arguments) {
   if (!separator && !arguments.has(perf_json_option)) {
     if (arguments.has(no_big_num_option)) {
       throw Error(ErrorKind::bad_input, "--no-big-num needs -x or -j",
-                  "the table is for people, and its wording may change");
+                  "scripts should use those, since the table's layout may change");
     }
     return std::nullopt;
   }

@@ -56,7 +56,7 @@ void measure_period(ProcessList& list, Nanoseconds period, std::size_t counted_r
   list.caches = caches_of(machine, allowed_cpus().front());
   list.findings.push_back(
       {"whole_pages", Severity::note, "touched",
-       "a page counts whole if any byte of it was touched, and so does a huge page of 2 MiB. "
+       "a whole page is counted if any byte of it was touched, even a 2 MiB huge page. "
        "Shared libraries' pages count if any process touched them"});
 }
 
@@ -95,10 +95,10 @@ int run_ps(const Arguments& arguments, const Environment& environment) {
     add_nodes(machine, std::span(list.rows).first(detailed_rows));
   }
   if (!has_order && order >= ProcessFigure::stall) {
-    list.findings.push_back(
-        {"not_measured", Severity::note, "the figure to sort by",
-         "stalls need cgroup version 2 and PSI, misses a PMU, and traffic a resctrl group",
-         "see 'bytelane doctor'"});
+    list.findings.push_back({"not_measured", Severity::note, "the figure to sort by",
+                             "stalls need cgroup version 2 and PSI, misses need a PMU, and traffic "
+                             "needs a resctrl group",
+                             "see 'bytelane doctor'"});
   }
   output.finish(render(output.style(), list));
   return has_order ? exit_status::done : exit_status::nothing_measurable;

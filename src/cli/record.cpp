@@ -25,7 +25,7 @@ int run_record(const Arguments& arguments, const Environment& environment) {
   const auto path = arguments[output_option];
   if (!path) throw bad_input("record needs a file to write: -o FILE");
   if (path == "-")
-    throw bad_input("a recording is binary, and goes to a file; --json prints the run");
+    throw bad_input("a recording is binary, so -o needs a file name; --json prints the run");
   refuse_own_streams(*path, arguments, environment);
   RecordingWriter writer(*path, arguments.has(force_option));
   WholeMachine whole(arguments, environment);

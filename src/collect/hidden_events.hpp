@@ -11,7 +11,7 @@ namespace bytelane {
   return {
       "hidden by the hypervisor: the event opens, but stays at zero under a load that must "
       "move it",
-      "root will not help: use a bare-metal instance, or a size that has a whole socket"};
+      "root will not help: use a bare-metal instance, or an instance size that has a whole socket"};
 }
 
 // In a guest, tries the plan's core events on the calling thread, and refuses those that are

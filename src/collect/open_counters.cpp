@@ -184,7 +184,8 @@ class Opener {
       plan_->findings.push_back(
           {.code = "group_split",
            .where = name_some(ungrouped_),
-           .evidence = "the kernel would not take it into its group, so it is counted by itself",
+           .evidence =
+               "the kernel refused to add it to its event group, so it is counted by itself",
            .advice = "a group cannot hold more events than its PMU has counters"});
     }
   }

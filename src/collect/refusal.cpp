@@ -19,7 +19,8 @@ Reason explain_rejection(const Counter& counter, int error) {
     return {*no_modes + ", so it refuses :u and :k", "leave out the modifier to count both"};
   }
   if (has_modifier && (error == EOPNOTSUPP || (error == EINVAL && counter.pmu != "cpu"))) {
-    return {fmt::format("{} refuses this event with a modifier: it may not tell modes apart",
+    return {fmt::format("{} refuses this event with a modifier: it may be unable to count user and "
+                        "kernel mode separately",
                         counter.pmu),
             "leave out :u, :k and the like"};
   }
@@ -30,7 +31,7 @@ Reason explain_rejection(const Counter& counter, int error) {
   // Every kernel has the software events, so it is the cgroup that was not found.
   if (error == ENOENT && counter.subject == Subject::cgroup && counter.pmu == "software") {
     return {"the perf_event controller is not active in this cgroup",
-            "enabling any controller wakes it: echo +pids | sudo tee "
+            "enabling any controller activates it: echo +pids | sudo tee "
             "/sys/fs/cgroup/cgroup.subtree_control"};
   }
   if (error == ENOENT && (counter.pmu == "cpu_atom" || counter.pmu == "cpu_core")) {

@@ -111,8 +111,8 @@ class Doctor {
     if (machine_->has_directory("/sys/module/bytelane_pmu")) {
       report.detail = "the bytelane_pmu module opens the cycle counter to every local user";
       report.limits.push_back(
-          {"any use of perf on a core, this check too, leaves its counter stopped",
-           "then load the module again"});
+          {"any use of perf on a core, including this check, stops that core's cycle counter",
+           "reload the module afterwards"});
       return;
     }
     report.blockers = core.blockers;
@@ -245,10 +245,11 @@ class Doctor {
 void examine_nvlink(SourceReport& report, Kernel& kernel, const Machine& machine,
                     const std::string& nvml_library) {
   if (!machine.is_live()) {
-    report.blockers.push_back(machine.has_directory("/proc/driver/nvidia")
-                                  ? Reason{"files do not tell whether the GPUs have NVLink",
-                                           "run 'bytelane doctor' on the machine itself"}
-                                  : Reason{"the files show no NVIDIA driver"});
+    report.blockers.push_back(
+        machine.has_directory("/proc/driver/nvidia")
+            ? Reason{"the --sysroot files do not show whether the GPUs have NVLink",
+                     "run 'bytelane doctor' on the machine itself"}
+            : Reason{"the files show no NVIDIA driver"});
     return;
   }
   const GpuSet gpus(kernel, {.library = nvml_library});

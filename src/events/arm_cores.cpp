@@ -98,7 +98,7 @@ std::optional<Reason> why_core_lacks(std::string_view pmu, std::string_view even
   if (lacked == core->lacks.end()) return std::nullopt;
   const auto& [name, nearest] = *lacked;
   return Reason{fmt::format("the {} does not implement {}, which would read zero{}", core->name,
-                            name, nearest.empty() ? "" : "; its nearest is " + nearest)};
+                            name, nearest.empty() ? "" : "; the closest event is " + nearest)};
 }
 
 std::optional<std::string> why_no_modes(std::string_view pmu) {

@@ -250,7 +250,7 @@ std::optional<Reason> why_registers_are_unsafe(const Machine& machine) {
     return std::nullopt;
   return Reason{
       "the CPUs do not all have the same PMU, and a thread that moved to another kind of core "
-      "in mid-read would crash",
+      "while reading a counter would crash",
       "counting still works, through system calls"};
 }
 

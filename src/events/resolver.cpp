@@ -239,8 +239,9 @@ ResolvedEvent Resolver::bind(const GenericEvent& generic) const {
   }
   if (generic.name == "cycles" && machine_->cpu().vendor == arm_vendor &&
       machine_->read("/sys/module/bytelane_pmu/parameters/divide_by_64") == "Y") {
-    event.unavailable = {"the module bytelane_pmu has the cycle register count in steps of 64",
-                         "count cpu_cycles, or load the module without divide_by_64"};
+    event.unavailable = {
+        "the bytelane_pmu module has set the cycle register to count in steps of 64",
+        "count cpu_cycles, or load the module without divide_by_64"};
     return event;
   }
   const auto pmus = core_pmus_or_default(*machine_);
@@ -350,7 +351,7 @@ Error Resolver::unknown_event(const std::string& name) const {
   }
   std::string fix = suggestion(name, known);
   if (lower_case(name).starts_with("l2-"))
-    fix = "perf means the last-level cache by L2: write LLC, or see 'bytelane list l2'";
+    fix = "in perf, L2 means the last-level cache: write LLC, or see 'bytelane list l2'";
   if (fix.empty()) fix = "'bytelane list' shows the known names, and --event-file adds a vendor's";
   return {ErrorKind::bad_input, fmt::format("unknown event '{}'", name), fix};
 }

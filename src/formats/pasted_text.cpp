@@ -113,11 +113,10 @@ std::optional<Finding> PassedOverLines::note() const {
   return Finding{
       .code = "lines_passed_over",
       .where = first_file_,
-      .evidence = count_ == 1
-                      ? fmt::format("line {} is not data, and was passed over", first_number_)
-                      : fmt::format("{} lines are not data, and were passed over; the first is "
-                                    "line {}",
-                                    count_, first_number_)};
+      .evidence = count_ == 1 ? fmt::format("line {} is not data, and was skipped", first_number_)
+                              : fmt::format("{} lines are not data, and were skipped; the first is "
+                                            "line {}",
+                                            count_, first_number_)};
 }
 
 }  // namespace bytelane

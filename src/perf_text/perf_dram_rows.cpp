@@ -73,11 +73,11 @@ class DramRowPlanner {
     if (!socket_cpus_.empty()) {
       plan_->findings.push_back(
           perf_note("sockets_assumed",
-                    "each CPU that has a memory controller's count is taken for a socket"));
+                    "each CPU with a memory-controller count is assumed to stand for one socket"));
     }
     plan_->findings.push_back(perf_note("dram_from_perf",
-                                        "DRAM's totals are those of the events that perf was "
-                                        "given, which may not be all channels"));
+                                        "the DRAM totals cover only the events that perf was "
+                                        "given, which may leave out some channels"));
   }
 
  private:

@@ -118,7 +118,7 @@ class PerfImport : public SavedRun {
     if (subject.starts_with("'CPU(s)")) info.scope = Scope::cpus;
     if (subject.empty() && !is_wide) {
       plan.findings.push_back(perf_note(
-          "scope_assumed", "it does not say whose counts these are; a command's are assumed"));
+          "scope_assumed", "it does not say what was counted; a single command is assumed"));
     }
   }
 
@@ -130,9 +130,9 @@ class PerfImport : public SavedRun {
         static_cast<double>(intervals_) * static_cast<double>(sources_.all.size()) / most_values));
     if (joined_intervals_ <= 1) return;
     plan.findings.push_back(perf_note(
-        "intervals_joined",
-        fmt::format("most of its counts are missing from most intervals, so {} are shown as one",
-                    joined_intervals_)));
+        "intervals_joined", fmt::format("most of its counts are missing from most intervals, so "
+                                        "every {} intervals are shown as one",
+                                        joined_intervals_)));
   }
 
   // perf may have written more since the census.

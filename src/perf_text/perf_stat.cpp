@@ -154,7 +154,7 @@ PerfLine PerfReader::read_line(const PastedLine& line) const {
 
 void PerfReader::check_order(const PastedLine& line, const PerfCount& count) {
   const auto& time = count.time_seconds;
-  if (time && (*time <= 0 || *time >= 1e9)) throw line.refusal("this is no time of a run");
+  if (time && (*time <= 0 || *time >= 1e9)) throw line.refusal("this timestamp is out of range");
   if (time.has_value() != form_.has_intervals || (elapsed_seconds && !time)) throw second_run(line);
   if (time < time_seconds_) throw line.refusal("the time goes back here", "give one run at a time");
   // Runs that were appended to one file have nothing else between them.
@@ -164,7 +164,8 @@ void PerfReader::check_order(const PastedLine& line, const PerfCount& count) {
   }
   if (std::exchange(follows_gap_, false) && has_counts_ &&
       (time != time_seconds_ || !count.place.empty())) {
-    throw line.refusal("intervals or CPUs are left out before this line", "give one unbroken part");
+    throw line.refusal("intervals or CPUs are left out before this line",
+                       "give a continuous part of the output");
   }
   time_seconds_ = time;
   has_counts_ = true;

@@ -92,7 +92,7 @@ PerfTiming timing_of_intervals(const std::vector<PerfSource>& sources,
     return without_first;
   if (end_seconds.size() == 2 && !is_excerpt_for(end_seconds[1] - first)) return {};
   return {.note = perf_note("interval_assumed",
-                            fmt::format("its first interval is taken to last all of its {}",
+                            fmt::format("its first interval is assumed to start at 0 and last {}",
                                         format_seconds(first)),
                             "if it is an excerpt, its rates are too low: give three intervals or "
                             "more, or --interval")};

@@ -62,7 +62,8 @@ void add_working_sets(const Machine& machine, const std::set<int>& begun,
     row[ProcessFigure::huge] =
         static_cast<double>(pages->transparent_huge_bytes + row.hugetlb_bytes);
     if (!begun.contains(row.id)) {
-      row.unavailable = "its referenced bits were not cleared: it is new, or not yours";
+      row.unavailable =
+          "its referenced bits were not cleared: the process has just started, or is not yours";
     } else if (row.hugetlb_bytes > 0) {
       row.unavailable = "the kernel does not tell which of its hugetlbfs pages were touched";
     } else {

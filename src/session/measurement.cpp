@@ -152,7 +152,7 @@ class Runner {
   void widen_memory_findings(const CountingGate& gate) {
     if (!gate.has_been_shut()) return;
     for (Finding& finding : memory_findings_)
-      finding.evidence.insert(0, "in the whole run, counted or not, ");
+      finding.evidence.insert(0, "in the whole run, including while counting was off, ");
   }
 
   void end(ChildProcess& child, std::optional<int>& stop_signal) const {
@@ -215,9 +215,10 @@ class Runner {
     }
     if (uncounted_) findings.push_back(note_on(*uncounted_));
     if (control_ && !control_->first_unknown_command().empty()) {
-      findings.push_back({"control_ignored", Severity::warning, "--control",
-                          "'" + control_->first_unknown_command() + "' was not obeyed",
-                          "send enable, disable or ping"});
+      findings.push_back(
+          {"control_ignored", Severity::warning, "--control",
+           "'" + control_->first_unknown_command() + "' is not a known command, and was ignored",
+           "send enable, disable or ping"});
     }
     if (cpu_sum_) facts_.cpu_seconds = *cpu_sum_ / summary.runs;
     facts_.info = asked_->info;

@@ -23,9 +23,12 @@ std::string geometry(const char* name, std::uint64_t bytes, std::uint64_t line_b
   const std::uint64_t sets =
       std::min(std::bit_floor(lines / usual_ways), std::uint64_t{1} << std::countr_zero(lines));
   if (bytes % line_bytes != 0 || lines / sets > most_ways) {
-    throw Error(ErrorKind::bad_input,
-                fmt::format("a simulated {} of {} bytes has no power of two of sets", name, bytes),
-                "give it in KiB or MiB, such as 48KiB or 30MiB");
+    throw Error(
+        ErrorKind::bad_input,
+        fmt::format(
+            "a simulated {} of {} bytes cannot be divided into a power-of-two number of sets", name,
+            bytes),
+        "give it in KiB or MiB, such as 48KiB or 30MiB");
   }
   return fmt::format("{},{},{}", bytes, lines / sets, line_bytes);
 }

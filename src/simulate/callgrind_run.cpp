@@ -143,7 +143,7 @@ void check_valgrind_coped(const Collector& collector, const std::string& program
   const int status = collector.run.exit_status;
   if (log.was_killed_by_it) {
     throw unavailable({"Valgrind does not know an instruction in " + log.unknown_instruction,
-                       "it has no AVX-512, AMX or SVE: build without -march=native, as with "
+                       "Valgrind has no AVX-512, AMX or SVE: build without -march=native, as with "
                        "-march=x86-64-v3 or -march=armv8-a, or try a newer Valgrind"});
   }
   if (!log.failure.empty() && (collector.has_unfinished_dumps || collector.first_dumps == 0)) {

@@ -119,7 +119,7 @@ class RecordingReader : public SavedRun {
         "recording_cut", Severity::warning, file_.name(),
         fmt::format("the recording {} after {}; whatever came later is lost", what,
                     format_seconds(to_seconds(last_time_ - first_time_))),
-        "the recorder was killed, is still running or ran out of disk, or the copy is not whole"};
+        "the recorder was killed, is still running or ran out of disk, or this copy is incomplete"};
     return 0;
   }
 

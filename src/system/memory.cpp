@@ -96,7 +96,7 @@ std::uint64_t usable_memory_bytes(const Machine& machine) {
 void require_memory(const Machine& machine, std::uint64_t bytes, std::string_view purpose) {
   const auto require = [&](std::uint64_t room, const char* where) {
     if (bytes <= room - (room / 16)) return;  // for page tables, padding and stacks
-    throw bad_input("{} needs {} and some slack, but only {} {}", purpose, format_size(bytes),
+    throw bad_input("{} needs {} plus some overhead, but only {} {}", purpose, format_size(bytes),
                     format_size(room), where);
   };
   require(free_bytes(machine), "of memory is free");

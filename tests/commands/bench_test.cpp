@@ -141,7 +141,8 @@ TEST_F(BenchCommands, AlignmentCoversFourPlacements) {
 
 TEST_F(BenchCommands, BadRequestsAreNamed) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"bench --size 1G", "--size needs 1 GiB and some slack, but only 8 MiB of memory is free"},
+      {"bench --size 1G",
+       "--size needs 1 GiB plus some overhead, but only 8 MiB of memory is free"},
       {"bench --size 100", "at least 1 KiB for each thread"},
       {"bench --threads 5000", "5000 threads need a CPU each"},
       {"bench --kernel add", "one of read, write, copy, triad"},

@@ -145,9 +145,10 @@ TEST_F(Sessions, WrongOptionsAndCallsOutOfTurnAreNamed) {
   }
   EXPECT_EQ(content_of(old), "precious");
   EXPECT_THAT([&] { Session::Replay(old, {.events = "cycles"}); },
-              throws(ErrorKind::bad_input, "not for a replay"));
+              throws(ErrorKind::bad_input, "set for a replay"));
   Session session = open({.sources = {"dram"}});
-  EXPECT_THAT([&] { return session.summary(); }, throws(ErrorKind::bad_input, "needs a step"));
+  EXPECT_THAT([&] { return session.summary(); },
+              throws(ErrorKind::bad_input, "call step() before"));
   after(1, session);
   session.finish();
   EXPECT_THAT([&] { session.step(); }, throws(ErrorKind::bad_input, "finished"));

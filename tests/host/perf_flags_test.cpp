@@ -52,7 +52,8 @@ TEST_F(BesidePerf, ControlOutlastsTheDelayAndNamesWhatItIgnores) {
   const Outcome outcome = shell(R"sh(mkfifo ctl ack
     bytelane stat -x, -e faults -D 200 --control fifo:ctl,ack bash -c \
       'for word in disable "enable faults"; do echo $word >ctl; read -r _ <ack; done; sleep 0.4; workload touch 9000')sh");
-  EXPECT_THAT(outcome.err, HasSubstr("# warning: --control: 'enable faults' was not obeyed"));
+  EXPECT_THAT(outcome.err,
+              HasSubstr("# warning: --control: 'enable faults' is not a known command"));
   EXPECT_LT(parse_double(outcome.err.substr(0, outcome.err.find(','))).value_or(0), 5000);
 }
 

@@ -6,7 +6,8 @@ namespace bytelane::cli {
 
 Terminal::Terminal() {
   throw unavailable(
-      {"this build has no ncurses", "use the release build, or record here and replay there"});
+      {"this build has no ncurses",
+       "use the release build, or record here and replay the file on another machine"});
 }
 Terminal::~Terminal() { rows_ = 0; }
 Style Terminal::style() const {

@@ -16,8 +16,8 @@ int run_where_plugin(const Arguments& arguments, const Environment& environment)
   void* entry = plugin == nullptr ? nullptr : dlsym(plugin, "bytelane_where");
   if (entry == nullptr) {
     throw unavailable({fmt::format("where's plug-in cannot be loaded: {}", dlerror()),
-                       "install the .deb, or use cmake --install; a copy of the program alone "
-                       "has no where"});
+                       "install the .deb, or use cmake --install; 'where' needs its plug-in as "
+                       "well as the program"});
   }
   return reinterpret_cast<WhereEntry*>(entry)(arguments, environment, folder);
 }
