@@ -63,7 +63,7 @@ typedef struct bytelane_region {
 bytelane_status bytelane_profile_open(bytelane_profile** profile, const char* events);
 bytelane_status bytelane_region_begin(bytelane_region* region, bytelane_profile* profile,
                                       const char* name);
-/* What an open region reads and writes, by your own reckoning. It gives the rate. */
+/* What an open region reads and writes, as you count it. It gives the bandwidth. */
 void bytelane_region_add_bytes(bytelane_region* region, uint64_t bytes);
 /* Does nothing to a region whose begin failed, or that has ended. */
 void bytelane_region_end(bytelane_region* region, uint64_t items);

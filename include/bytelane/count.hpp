@@ -29,14 +29,14 @@ struct Count {
   std::optional<double> value;  // exact up to 2^53
   CountScope scope = CountScope::thread;
   CountMode mode = CountMode::all;
-  std::optional<double> running_fraction;  // of the time, on a counter
-  bool scaled = false;                     // up from that share of the time
+  std::optional<double> running_fraction;  // share of the time on a hardware counter
+  bool scaled = false;                     // extrapolated because of multiplexing
   bool partial = false;                    // some cores, threads or sockets are missing
   std::string reason;                      // why there is no value, or why it is partial
   std::string fix;
 };
 
-// Something that bears on the counts, such as an event that was narrowed to user space.
+// A caveat on the counts, such as an event that could be counted only in user space.
 struct Note {
   std::string code;
   bool is_warning = false;

@@ -21,13 +21,13 @@ enum class Threads : std::uint8_t {
 class Counters {
  public:
   // `events` as for `bytelane stat -e`: "page-faults,{cycles,instructions}:u". Throws Error:
-  // bad_input for a name that means nothing, unavailable if not one of them can be counted.
+  // bad_input for an unknown name, unavailable if not one of them can be counted.
   explicit Counters(std::string_view events, Threads threads = Threads::calling);
   Counters(Counters&& other) noexcept;
   Counters& operator=(Counters&& other) noexcept;
   ~Counters();
 
-  // These two throw Error if called out of turn. Intervals add up until reset().
+  // These two throw Error if called out of order. Intervals add up until reset().
   void start();
   void stop();
   void reset();

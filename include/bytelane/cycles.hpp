@@ -16,7 +16,7 @@ namespace bytelane {
 enum class CycleMode : std::uint8_t {
   automatic,  // core cycles through perf, or else a timer
   direct,     // ARMv7's register, which the bytelane_pmu module opens; never a fallback
-  timer,      // a timer, even where cycles could be had
+  timer,      // a timer, even where cycles are available
 };
 
 enum class CycleSource : std::uint8_t {
@@ -101,7 +101,7 @@ class CycleCounter {
     return between(start, end);
 #else
 #ifdef BYTELANE_READS_MAPPED_PAGE
-    // Judged apart from the other sources, so that the compiler drops what they alone need.
+    // Handled separately, so that the compiler can drop the checks that only other sources need.
     if (CycleStamp end; read_mapped(end)) BYTELANE_LIKELY {
         if (start.refusal == CycleRefusal::none && end.context == start.context &&
             end.count >= start.count)
@@ -154,7 +154,7 @@ class CycleCounter {
   }
 
 #ifdef BYTELANE_READS_ARMV7
-  // The CPU and the clock are read outside the interval, so that they vouch for all of it.
+  // The CPU and the clock are read outside the interval, so that their checks cover all of it.
   template <bool is_start, typename CurrentCpu, typename Clock>
   [[nodiscard, gnu::always_inline]] CycleStamp read_direct(CurrentCpu current_cpu,
                                                            Clock clock) const noexcept {

@@ -42,7 +42,8 @@ struct DramCommand {
   DramLocation location;  // zero in the levels that the command does not name
 };
 
-// Why the data bus stood still. Where two rules end on one clock, the later one here is charged.
+// Why the data bus stood still. If two timing constraints end on the same clock, the one later in
+// this list is blamed.
 enum class DramLoss : std::uint8_t {
   idle,
   cas_latency,

@@ -14,7 +14,7 @@ namespace bytelane {
 template <typename State>
 class BenchmarkCounters {
  public:
-  // Throws Error for an event name that means nothing.
+  // Throws Error for an unknown event name.
   explicit BenchmarkCounters(State& state,
                              std::string_view events = "page-faults,{cycles,instructions}")
       : state_(&state) {
@@ -50,7 +50,7 @@ class BenchmarkCounters {
       if (!count.value || count.partial) {
         missing += (missing.empty() ? "not measured: " : ", ") + count.name;
       } else if (count.scope != CountScope::sockets || state_->thread_index() == 0) {
-        // The threads' columns are added up, and each thread saw the whole sockets.
+        // The threads' columns are added up, and each thread saw the same socket-wide count.
         const char* mode = count.mode == CountMode::user && count.name.back() != 'u' ? ":u" : "";
         state_->counters[count.name + mode] = Column(*count.value, Column::kAvgIterations);
       }

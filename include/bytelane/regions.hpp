@@ -46,7 +46,7 @@ struct RegionResult {
   std::uint64_t items = 0;
   std::vector<RegionCount> counts;
   // NOLINTBEGIN(readability-redundant-member-init): else -Wextra warns of each field left out
-  // Wall time. For several threads it is an estimate, and none if it hangs on their timing.
+  // Wall time. For several threads it is an estimate, or none if their overlap is unknown.
   std::optional<double> seconds{};
   std::uint64_t bytes = 0;  // as declared
   std::optional<double> bytes_per_second{};
@@ -98,7 +98,7 @@ class Region {
 
   // Bytes, rows, requests: whatever the per-item figures are to be divided by.
   void add_items(std::uint64_t items) noexcept { items_ += items; }
-  // What the region reads and writes, by your own reckoning. It gives the rate.
+  // What the region reads and writes, as you count it. The report derives the bandwidth from it.
   void add_bytes(std::uint64_t bytes) noexcept { bytes_ += bytes; }
 
  private:

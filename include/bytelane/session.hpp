@@ -46,7 +46,7 @@ class Session {
     std::string unit;
     std::optional<double> value;
     std::optional<double> per_second;        // a log without times has only this
-    std::optional<double> running_fraction;  // of the time, on a counter
+    std::optional<double> running_fraction;  // share of the time on a hardware counter
     Method method = Method::counted;
     bool partial = false;  // some counters, or some of the time, are missing from it
     std::string reason;    // why there is no value, or why it is partial
@@ -58,7 +58,7 @@ class Session {
     std::string value;
   };
 
-  // One place of one source. Without its last label it is its parent, and with none the total.
+  // One place of one source. Dropping its last label gives its parent; the total has no labels.
   struct Row {
     std::string source;         // "dram"
     std::string place;          // "socket 1 uncore_imc_4", or an event's or a metric's name
@@ -96,7 +96,7 @@ class Session {
     std::optional<double> end_seconds;  // since the start
     std::string label;
     std::vector<Row> rows;
-    std::vector<Finding> findings;  // the gravest first; most are known only to a summary
+    std::vector<Finding> findings;  // the most severe first; most appear only in a summary
 
     struct Origin;  // not part of the API
     explicit Frame(Origin origin);
@@ -117,7 +117,7 @@ class Session {
   // Of the steps so far, with the findings. Throws Error before the first.
   [[nodiscard]] Frame summary() const;
   // Ends the steps and the recording, and throws Error if part of that was lost. The destructor
-  // does the same in silence.
+  // does the same, but does not throw.
   void finish();
 
   Session(detail::Seam seam, const Options& options);  // not part of the API

@@ -24,7 +24,7 @@ std::optional<double> rate_of(std::uint64_t bytes, const std::optional<double>& 
                                               : std::nullopt;
 }
 
-// None too where the measuring took longer than the work, since the rest would be mostly error.
+// Also none where the measuring took longer than the work, since the rest would be mostly error.
 std::optional<double> net_seconds(const RegionNode& node, const RegionTotals& totals) {
   const double gross = static_cast<double>(totals.wall_ns) / 1e9;
   const double overhead = overhead_in(totals, node.thread->own_costs.back().value_or(OwnCost{}));
@@ -45,9 +45,8 @@ struct Stint {
   double seconds = 0;
 };
 
-// The stretch from each thread's first start to its last end is known, and how much of it the
-// thread spent in the region. Whether threads ran together or took turns within it is not, so there
-// is a wall time only where both give nearly the same.
+// We know each thread's first start, last end and total time in the region, but not whether the
+// threads overlapped or took turns. So there is a wall time only if both cases nearly agree.
 std::optional<double> wall_seconds(const std::vector<Stint>& stints) {
   struct Edge {
     double density;  // seconds in the region, for each nanosecond of the stretch

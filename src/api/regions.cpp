@@ -87,7 +87,7 @@ std::vector<std::optional<double>> typical_counts(ThreadRegions& thread, Run run
   run();
   const RegionNode& node = *thread.root.children.back();
   for (int turn = 0; turn < calibration_runs; ++turn) {
-    run();  // warms what the arithmetic below has cooled
+    run();  // refills the caches after the arithmetic below
     const auto before = node.totals().counters;
     const std::uint64_t before_ns = node.wall_ns.get();
     run();
@@ -161,7 +161,7 @@ class ProfileState {
                "bytelane bench --save"};
     try {
       report.limit_bytes_per_second = measured_limit(machine_, &SavedLimit::bytes_per_second);
-    } catch (const Error& error) {  // a damaged file must not cost the report
+    } catch (const Error& error) {  // report even if the limits file is damaged
       gap = {error.what(), error.fix()};
     }
     const auto limit = report.limit_bytes_per_second;

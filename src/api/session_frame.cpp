@@ -105,7 +105,8 @@ Session::Frame::Frame(Origin origin) : origin_(std::make_shared<const Origin>(st
 Session::Value Session::Frame::find(std::string_view source, std::string_view name,
                                     std::string_view place) const {
   const Source& known = source_named(source);
-  // Where each row is another quantity, as events are, the name is a row's and there is no total.
+  // Where each row is a different quantity, as with events, `name` picks a row and there is no
+  // total.
   const bool names_a_row = known.metrics[0].unit.empty() && place.empty();
   if (names_a_row) place = name;
   const std::size_t index = names_a_row ? 0 : quantity_named(known, name);

@@ -7,7 +7,7 @@ namespace bytelane {
 
 void Histogram::add(double value) {
   const int key = value < 1 ? -1 : static_cast<int>(std::log(value) / std::log(1.01));
-  // Buckets that are in use seldom have gaps between them, so the latest shows where this one is.
+  // The keys are usually consecutive, so guess the position from the last call before searching.
   auto bucket =
       buckets_.begin() + std::clamp<std::ptrdiff_t>(key + latest_offset_, 0, std::ssize(buckets_));
   if (bucket == buckets_.end() || bucket->key != key)

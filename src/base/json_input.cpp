@@ -19,7 +19,7 @@ std::size_t end_of_inert_text(std::string_view text, std::size_t at) {
   return std::min(text.find_first_of(std::string_view("\r\n\0", 3), at), text.size());
 }
 
-// Before parsing, since a level costs fifty times its byte, and copying a value recurses.
+// Checked before parsing: each '[' takes about 50 bytes of memory, and copying a value recurses.
 void check_json_depth(std::string_view text) {
   int depth = 0;
   for (std::size_t at = 0; at < text.size(); at = end_of_inert_text(text, at) + 1) {

@@ -14,7 +14,7 @@ inline constexpr int most_json_depth = 16;
 // file's name. `check` sees each value as it is read, which is slow for long arrays.
 [[nodiscard]] nlohmann::json parse_json(std::string_view text,
                                         const nlohmann::json::parser_callback_t& check = {});
-// Throws Error for a key that is none of those words, since a misspelt one would pass for a
+// Throws Error for a key that is none of those words, since a misspelt key would silently get its
 // default.
 void check_keys(const nlohmann::json& entry, std::string_view known_keys);
 // Without the library's code in front, and cut short.

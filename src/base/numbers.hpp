@@ -27,7 +27,7 @@ using Nanoseconds = std::chrono::nanoseconds;
 [[nodiscard]] std::optional<double> parse_double(std::string_view text);
 // "64", "4KiB", "1GB" (1e9 bytes), "1G" (a GiB).
 [[nodiscard]] std::optional<std::uint64_t> parse_size_bytes(std::string_view text);
-// "25" (GB/s), "25GB/s", "800 MB/s". From 1 MB/s to 100 TB/s, so that a slip of the unit shows.
+// "25" (GB/s), "25GB/s", "800 MB/s". From 1 MB/s to 100 TB/s, to catch a wrong unit.
 [[nodiscard]] std::optional<double> parse_bytes_per_second(std::string_view text);
 // "0.5" (seconds), "100ms", "2s", "5m", "1h".
 [[nodiscard]] std::optional<Nanoseconds> parse_duration(std::string_view text);

@@ -25,8 +25,8 @@ struct RatioEstimate {
 [[nodiscard]] RatioEstimate estimate_ratio(const std::vector<double>& ratios);
 
 inline constexpr std::size_t least_sequential_ratios = 5;
-// Likewise, for a series that may be ended at any length because of what it shows: 95% of all
-// series hold the truth at every length. It needs the least number of ratios.
+// The same, but the interval stays valid if the caller stops as soon as it looks decisive. Needs at
+// least least_sequential_ratios.
 [[nodiscard]] RatioEstimate estimate_ratio_sequentially(const std::vector<double>& ratios);
 
 }  // namespace bytelane

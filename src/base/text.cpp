@@ -43,7 +43,7 @@ std::size_t edit_distance(std::string_view left, std::string_view right) {
   return last.back();
 }
 
-// The second set of control characters, line separators, and the marks that change direction.
+// C1 control characters, line separators, and bidirectional-text controls.
 bool is_obeyed(std::uint32_t letter) {
   return (letter >= 0x80 && letter <= 0x9f) || (letter >= 0x2028 && letter <= 0x202e) ||
          (letter >= 0x2066 && letter <= 0x2069);

@@ -23,12 +23,12 @@ namespace bytelane {
 [[nodiscard]] bool is_glob(std::string_view pattern);
 [[nodiscard]] bool matches_glob(std::string_view pattern, std::string_view text);
 // The digits that `name` has where `pattern` has `gap`, or "" if the pattern has no gap. None if
-// the name is another.
+// the name does not match.
 [[nodiscard]] std::optional<std::string_view> digits_in_gap(std::string_view pattern,
                                                             std::string_view gap,
                                                             std::string_view name);
 
-// Orders "box_2" before "box_10".
+// Orders "imc_2" before "imc_10".
 [[nodiscard]] bool natural_less(const std::string& left, const std::string& right);
 
 // The value on the first "key: value" line with that key, as in /proc/cpuinfo.

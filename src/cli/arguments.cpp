@@ -18,13 +18,13 @@ auto parsed(const Arguments& arguments, const Option& option, const std::string&
   return value;
 }
 
-// Empty for our own output streams, which are never emptied.
+// The path to check for overwriting. Empty for stdout and stderr, which are never truncated.
 std::string file_at_risk(const std::string& path, FileUse use) {
   if (use == FileUse::read) return path == "-" ? "/dev/stdin" : path;
   return path == "-" || path.starts_with("/dev/std") ? "" : path;
 }
 
-// A device may be named twice.
+// Devices do not count, since naming /dev/null twice does no harm.
 bool name_one_file(const std::string& left, const std::string& right) {
   namespace fs = std::filesystem;
   std::error_code error;

@@ -16,7 +16,8 @@ namespace bytelane::cli {
 // What the user gave. Reading an option throws Error, naming it, on a bad value.
 class Arguments {
  public:
-  // Throws Error for a value that is no choice, and where one file would overwrite another.
+  // Throws Error for a value that is not among the choices, and where one file would overwrite
+  // another.
   void add(const Option& option, std::vector<std::string> values);
   void remove(const Option& option) { given_.erase(option.key()); }
 
@@ -56,7 +57,7 @@ class Arguments {
   }
 
   void forbid_together(const Option& option, const Options& others) const;
-  // For a file that is read, where its option alone does not say so.
+  // Protects an input file whose option is not declared as one, such as --device NAME|FILE.
   void forbid_overwriting(const std::string& path) const { check_file({}, path, FileUse::read); }
 
   std::vector<std::string> command;  // after "--"

@@ -36,12 +36,12 @@ BandwidthOptions bandwidth_options(const Arguments& arguments) {
   options.choice.streaming_stores = arguments[streaming_option];
   if (const auto set = arguments[isa_option()])
     options.choice.instructions = &instruction_sets().at(*set);
-  // A forced variant is not the best one.
+  // A forced variant may not be the fastest, so it must not be saved as the limit.
   arguments.forbid_together(save_option, {streaming_option, isa_option()});
   return options;
 }
 
-// A failure here must not cost the results.
+// A failure to save becomes a finding, so that the results are still printed.
 Finding save(const Machine& machine, const BandwidthResult& result) {
   try {
     if (const auto reason = why_not_a_limit(machine, result)) throw unavailable(*reason);

@@ -26,7 +26,7 @@ struct Environment {
   std::string nvml_library = nvml::usual_library;
 };
 
-// Another tool's option that a command does not have.
+// An option of perf that a command does not support, with what to use instead.
 struct RefusedOption {
   const char* names;  // with blanks between them
   const char* advice;
@@ -39,7 +39,7 @@ struct Command {
   Options options;
   bool takes_command = false;
   std::function<int(const Arguments&, const Environment&)> run;
-  bool stands_for_group = false;  // the group's name alone means it
+  bool stands_for_group = false;  // runs when only the group's name is given
   std::vector<RefusedOption> refused;
 
   [[nodiscard]] std::string group() const { return name.substr(0, name.find(' ')); }

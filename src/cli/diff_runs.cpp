@@ -64,7 +64,7 @@ class ScriptRunner {
     // Looking at the memory would disturb the times.
     std::erase_if(events_of(plan_),
                   [](const EventRowPlan& row) { return row.name == huge_share_event; });
-    plan_.of<CorePlan>().ratios.clear();  // they go by index, and diff shows none
+    plan_.of<CorePlan>().ratios.clear();  // their row indices are now stale
   }
 
   // The first run fills caches, and is the one whose errors the user sees.
@@ -108,7 +108,7 @@ class ScriptRunner {
  private:
   void check(const std::string& script, int status, const char* when) const {
     if (status == 0 || stop_signal) return;
-    // Its own status could be 4, which would pass for a gate's.
+    // Its own status could be 4, which would look like a failed gate.
     throw CommandError(fmt::format("{} failed with status {}{}, so its figures mean nothing",
                                    quoted_script(script), status, when),
                        status == 126 || status == 127 ? status : exit_status::failed);
@@ -138,8 +138,7 @@ bool add_pair(ScriptRunner& runner, const std::array<std::string, 2>& commands,
   return true;
 }
 
-// A change can show in a few pairs. That there is none takes more, since only some runs may be
-// slow.
+// A few pairs can show a change. Ruling one out takes more, since only some runs may be slow.
 bool is_decided(const compare::Comparison& comparison, const std::vector<compare::Gate>& gates,
                 bool wants_every_row) {
   constexpr int least_pairs_to_acquit = 20;

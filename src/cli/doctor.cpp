@@ -17,7 +17,8 @@ constexpr OutputOption bundle_option{
     "--bundle",
     "Also save this machine's description as a tar file for --sysroot, without identifying data"};
 
-// A new file gets its folders too. One that is there may be a recording, a link or a device.
+// A new file gets its folders created. An existing path may be a recording, a symlink or a device,
+// so it goes through the usual checks.
 void save_bundle(const std::string& tar, const std::string& path, const Arguments& arguments,
                  const Environment& environment) {
   if (path == "-") throw bad_input("a bundle is binary, so --bundle needs a file name");

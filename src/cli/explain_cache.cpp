@@ -52,7 +52,7 @@ model::CacheMachine cache_machine_of(const Arguments& arguments, const Machine& 
   return shape;
 }
 
-// In turns, and the best of each, since whatever else runs can only add time.
+// Alternates the two strides and keeps each one's best time, since other load can only add time.
 WalkTimes time_walks(const model::CacheExplanation& explanation, const Machine& machine) {
   const model::ColumnWalk& walk = explanation.walk;
   const std::array strides{walk.stride_bytes,

@@ -25,7 +25,7 @@ int list_controllers(std::vector<ControllerTable> tables, const Arguments& argum
 
 int run_list(const Arguments& arguments, const Environment& environment) {
   arguments.forbid_together(controllers_option, {search_option});
-  // Every file is read, whichever list is asked for, so that a bad one never passes for good.
+  // Every file is read, whichever list is asked for, so that a bad one is always reported.
   const auto users_tables = controller_tables_of(arguments);
   const Machine machine = machine_of(arguments, environment);
   const Resolver resolver(machine, definitions_of(arguments, machine));

@@ -21,7 +21,7 @@ int measure(Measurement measurement, const FrameLayout& layout, const Machine& m
   const bool is_table = printer.output().style().format == Format::table;
   const SignalScope signals;
   int status = exit_status::done;
-  // Where nothing counts, programs get their rows of nulls, and people get the cause.
+  // If nothing can be counted, JSON and CSV get rows of nulls, and a table gets only the cause.
   auto [refusal, command_status, stop_signal] = run_measurement(
       *environment.kernel, machine, measurement, signals,
       {[&](const Frame& frame) { return printer.print_interval(frame); },

@@ -12,7 +12,7 @@ inline constexpr Flag verbose_option{
     "-v,--verbose", "Print the counters first, and every reason for what is not measured"};
 inline constexpr Flag quiet_option{"-q,--quiet", "Do not mention what this machine cannot measure"};
 
-[[nodiscard]] Options perf_counting_options();  // which a simulation cannot follow
+[[nodiscard]] Options perf_counting_options();  // not allowed with --simulate
 [[nodiscard]] Options perf_output_options();
 [[nodiscard]] std::vector<RefusedOption> refused_perf_options();
 

@@ -10,7 +10,8 @@ constexpr Flag force_option{"--force", "Replace the file if it exists"};
 constexpr TextOption label_option{"--label", "TEXT",
                                   "A note to show in every report of this recording"};
 
-// As after "record -o run --json >run". With a command, stdout is not ours, and may be named.
+// Catches "record -o run --json >run". With a command we print to stderr, so -o /dev/stdout is
+// safe.
 void refuse_own_streams(const std::string& path, const Arguments& arguments,
                         const Environment& environment) {
   const bool may_be_stdout = !arguments.command.empty() && path.starts_with("/dev/");

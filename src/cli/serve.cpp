@@ -43,7 +43,7 @@ int run_serve(const Arguments& arguments, const Environment& environment) {
 
   PrometheusPage page(counters.plan());
   bool is_first = true;
-  // A run has one plan, so links that join later start another. The page's totals go on.
+  // A run's plan is fixed, so a link that appears later starts a new run. The totals carry over.
   for (Schedule left = whole.measurement.schedule;;) {
     const Nanoseconds start = kernel.now();
     Timeline timeline(counters.plan(), false);

@@ -59,7 +59,7 @@ inline constexpr ChoiceOption<Severity> fail_on_option{
     severity_names};
 [[nodiscard]] inline Options verdict_options() { return listed(threshold_option, fail_on_option); }
 [[nodiscard]] Thresholds thresholds_of(const Arguments& arguments, const Thresholds& defaults = {});
-// With those thresholds, and no source yet.
+// A request with the options' thresholds and interval. The caller adds the sources.
 [[nodiscard]] Request request_of(const Arguments& arguments, const Environment& environment);
 
 }  // namespace bytelane::cli

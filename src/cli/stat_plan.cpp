@@ -26,7 +26,7 @@ Plan stat_plan_of(const Arguments& arguments, const Environment& environment,
                   const Machine& machine, const Target& target, bool has_command) {
   Request request = request_of(arguments, environment);
   request.of<CoreRequest>() = core_request_of(arguments, machine, target);
-  const DramRequest dram = dram_request_of(arguments);  // a bad file must not pass for good
+  const DramRequest dram = dram_request_of(arguments);  // reports a bad file even if unused
   auto& metrics = request.of<MetricRequest>() = metric_request_of(arguments);
   metrics.source_options.of<DramRequest>() = dram;
   metrics.source_options.of<GpuRequest>() = gpu_request_of(arguments, environment);

@@ -56,7 +56,7 @@ std::vector<std::string> remove_missing_levels(Frame& frame) {
     std::erase_if(frame.sources,
                   [](const Source* source) { return source->name == std::string_view("dram"); });
   }
-  // A cause that doctor would not find, or that also costs a row that is shown, keeps its note.
+  // Keep the note if doctor would not find its cause, or if it also explains a row still shown.
   for (const EventRow& row : events) causes.erase(row.reading.missing.value_or(Reason{}).cause);
   if (events.empty() && (dram.empty() || lacks_dram)) causes.clear();
   std::erase_if(frame.findings, [&](const Finding& finding) {

@@ -15,7 +15,7 @@ inline constexpr TextOption cgroup_option{"-G,--cgroup", "CGROUP", "Count a cgro
 
 // As in perf: with no target and no command, the whole machine.
 [[nodiscard]] std::pair<Scope, std::string> subject_of(const Arguments& arguments);
-// Gives it the processes, threads or cgroup. Throws Error if one is not there.
+// Sets the measurement's processes, threads or cgroup. Throws Error if one does not exist.
 void aim(Measurement& measurement, const Arguments& arguments, const Machine& machine);
 
 }  // namespace bytelane::cli

@@ -56,7 +56,7 @@ int top_replay(const Arguments& arguments, const Environment& environment) {
   run->plan.bottleneck_in = BottleneckIn::every_frame;
   Replay replay(*run);
   auto frame = replay.next();
-  static_cast<void>(replay.summary());  // throws, while errors can still be seen, if there is none
+  static_cast<void>(replay.summary());  // an empty run throws before ncurses starts
   const SignalScope signals;
   Terminal terminal;
   TopView view(terminal, run->plan, run->info.subject);

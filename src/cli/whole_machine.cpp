@@ -24,7 +24,7 @@ WholeMachine::WholeMachine(const Arguments& arguments, const Environment& enviro
   request.of<DramRequest>() = dram_request_of(arguments);
   const auto& gpus = request.of<GpuRequest>() = gpu_request_of(arguments, environment);
   auto& paths = request.of<PathRequest>() = {.library = gpus.library, .gpus = gpus.gpus};
-  // DCGM's profiling keeps Nsight out, so whoever names another source does not get it.
+  // DCGM's profiling blocks Nsight, so do not start it if the user chose another source.
   if (gpus.source && gpus.source != LinkSource::dcgm) std::erase(paths.feeds, GpuFeed::dcgm);
   request.of<MetricRequest>() = metric_request_of(arguments);
   measurement = {.plan = plan_of(machine, request),

@@ -145,7 +145,7 @@ void CounterSet::keep_from_sticking() {
 
 std::optional<Nanoseconds> CounterSet::longest_time_unread() const {
   if (carried_.empty()) return std::nullopt;
-  return std::chrono::hours(1);  // from 2^46 to 2^47 takes the fastest event six
+  return std::chrono::hours(1);  // the fastest event needs 6 h from 2^46 to 2^47
 }
 
 void CounterSet::take_baselines() {

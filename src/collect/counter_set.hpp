@@ -18,13 +18,14 @@ class CounterSet {
   [[nodiscard]] std::optional<Reason> first_refusal() const {
     return bytelane::first_refusal(plan_);
   }
-  // For a run without end, after each snapshot. True if a reader has changed the plan.
+  // Looks for new links after each snapshot of an endless run. True if a reader has changed the
+  // plan.
   [[nodiscard]] bool look_again();
   void start();
   // Counters are never reset, so readers do not disturb each other.
   [[nodiscard]] Snapshot snapshot();
-  // Some counters stick when they are full, unless a snapshot or keep_from_sticking() comes so
-  // often.
+  // Some counters saturate instead of wrapping. Call snapshot() or keep_from_sticking() at least
+  // this often.
   [[nodiscard]] std::optional<Nanoseconds> longest_time_unread() const;
   void keep_from_sticking();
   [[nodiscard]] bool readable_in_user_space();

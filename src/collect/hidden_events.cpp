@@ -71,8 +71,8 @@ bool is_moved_by_dram_reads(const Machine& machine, const Counter& counter) {
   return std::ranges::any_of(moved_by_dram_reads, is_this_event) || has_role(machine, counter);
 }
 
-// An estimate of DRAM reads adds demand misses, which come first, and prefetches, which no load is
-// sure to move. Without the first it is no estimate.
+// The estimate of DRAM reads is demand misses (the first term) plus prefetches. Only the misses can
+// be triggered reliably, so if they are hidden, the whole estimate is refused.
 void refuse_hidden_estimate(Kernel& kernel, Plan& plan, const std::set<std::string>& core_pmus) {
   const auto& reads = plan.terms_of_estimate;
   if (reads.empty()) return;

@@ -15,7 +15,8 @@ namespace bytelane {
 }
 
 // In a guest, tries the plan's core events on the calling thread, and refuses those that are
-// hidden. Those for which no load is known are marked instead. Elsewhere it opens nothing.
+// hidden. Events that the test load may not trigger are only marked as possibly hidden. Elsewhere
+// it opens nothing.
 void refuse_hidden_events(Kernel& kernel, const Machine& machine, Plan& plan);
 
 }  // namespace bytelane

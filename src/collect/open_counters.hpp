@@ -26,7 +26,7 @@ struct OpenGroup {
 };
 
 // Opens the counters, disabled, and writes into the plan what the kernel would not do.
-// A counter that is refused costs only itself.
+// A refused counter does not affect the others.
 [[nodiscard]] std::vector<OpenGroup> open_counters(Kernel& kernel, const Machine& machine,
                                                    Plan& plan, const Attachment& attachment);
 

@@ -11,7 +11,7 @@ namespace bytelane {
 // In place of an errno: kernel mode was forbidden, and the PMU refused to leave it out.
 inline constexpr int needs_kernel_mode = 10'000;
 
-// Turns perf_event_open's errno into the deepest cause. Reads nothing until something is refused.
+// Turns perf_event_open's errno into the root cause. Reads nothing until something is refused.
 class Refusals {
  public:
   Refusals(const Machine& machine, std::size_t descriptors_needed, bool of_other_processes)

@@ -12,7 +12,7 @@ namespace bytelane {
 struct Schedule {
   std::optional<Nanoseconds> interval;  // none = one window for the whole run
   std::optional<Nanoseconds> duration;  // none = no time limit
-  Nanoseconds delay{};                  // to a second snapshot, from which those two count
+  Nanoseconds delay{};                  // before the interval and the duration start
   std::optional<int> most_ticks;
 };
 

@@ -13,7 +13,7 @@ struct SourceReport {
   std::string name;              // "core_counters"
   std::string title;             // "Core counters"
   std::string detail;            // what is there, if it works
-  std::vector<Reason> blockers;  // deepest first; none = it works
+  std::vector<Reason> blockers;  // root cause first; none = it works
   std::vector<Reason> limits;    // what does not work although the source does
 };
 

@@ -57,16 +57,16 @@ struct ControllerTable {
   std::string libpfm;
   int counters = 0;
   bool allows_groups = true;
-  bool boxes_are_channels = true;  // of 64 bits, as a DIMM has
+  bool boxes_are_channels = true;  // each PMU instance is one 64-bit channel
   bool is_estimate = false;
   bool is_core = false;               // its PMUs are the cores', and are opened on every CPU
   std::vector<std::string> channels;  // where one PMU has several
   EventSum read;
   EventSum write;
   EventSum total;                         // where reads and writes cannot be told apart
-  std::optional<double> bytes_per_count;  // none = unknown, unless
+  std::optional<double> bytes_per_count;  // none = unknown, or the kernel's scale
   bool takes_kernel_scale = false;
-  std::optional<double> impossible_bytes_per_second;  // for one event of one box, with any DIMM
+  std::optional<double> impossible_bytes_per_second;  // per event and PMU, with any DIMM
   std::optional<int> channels_per_socket;
   EventSum clock;  // weighted to transfers
   std::optional<RowEvents> rows;

@@ -11,11 +11,11 @@ namespace bytelane {
 // A table, and the PMUs of this machine that it describes.
 struct Controllers {
   const ControllerTable* table = nullptr;
-  std::vector<Pmu> boxes;
+  std::vector<Pmu> boxes;  // Intel's word for the instances of an uncore PMU
 };
 
 // The first table that fits: the user's, then ours that give bytes, then ours that give
-// transactions. Only ever one, since two count the same bytes.
+// transactions. Only ever one, since two would count the same bytes twice.
 [[nodiscard]] std::optional<Controllers> find_controllers(
     const Machine& machine, std::span<const ControllerTable> users_tables = {});
 // The same among the estimates from core events.

@@ -6,7 +6,7 @@
 #include "base/errors.hpp"
 #include "system/machine.hpp"
 
-// Why the kernel offers no PMU, from its files alone. Deepest cause first; empty if it offers one.
+// Why the kernel offers no PMU, from its files alone. Root cause first; empty if it offers one.
 namespace bytelane {
 
 [[nodiscard]] std::vector<Reason> why_no_core_pmu(const Machine& machine);

@@ -48,7 +48,7 @@ std::optional<Reason> why_no_pmu(const Machine& machine, const std::string& name
 
 Error unknown_pmu(const Machine& machine, const std::string& name) {
   std::vector<std::string> known;
-  std::vector<std::string> related;  // the boxes that exist; cpu_core and cpu_atom for "cpu"
+  std::vector<std::string> related;  // existing instances; cpu_core and cpu_atom for "cpu"
   for (const auto& candidate : machine.pmu_names()) {
     known.emplace_back(pmu_family(candidate));
     known.push_back(candidate);

@@ -17,7 +17,7 @@ struct Binding {
   double scale = 1;
 };
 
-// An event on every PMU that counts it: each box of a family, each kind of core.
+// An event on every PMU that counts it: each instance of a family, each kind of core.
 struct ResolvedEvent {
   std::string label;
   std::string unit = "count";
@@ -34,7 +34,7 @@ class Resolver {
   explicit Resolver(const Machine& machine, std::vector<Definition> from_files = {});
 
   [[nodiscard]] const Machine& machine() const { return *machine_; }
-  // Throws Error for a name that means nothing, suggesting the nearest.
+  // Throws Error for an unknown name, suggesting the nearest.
   [[nodiscard]] ResolvedEvent resolve(const EventSpec& spec) const;
   [[nodiscard]] ResolvedEvent resolve(const std::string& one_event) const;
   // The event that plays a role of data/cores.json; unavailable, as `label`, where none does.

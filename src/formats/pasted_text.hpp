@@ -33,7 +33,7 @@ struct PastedLine {
 // `text`.
 [[nodiscard]] std::vector<PastedLine> pasted_lines(std::string_view file, std::string_view text);
 
-// The same lines as plain text, from the start of a file of any length. `is_last` is not told.
+// The same lines as plain text, from the start of a file of any length. `is_last` is never set.
 class PastedLineReader {
  public:
   // The file must outlive it.

@@ -19,7 +19,7 @@ struct DramTerm {
 // Events that together count all of a memory controller's traffic, once.
 struct DramNames {
   std::vector<DramTerm> terms;
-  std::vector<std::string> pmus;                      // none = the names speak for themselves
+  std::vector<std::string> pmus;                      // none = on any PMU
   std::optional<double> impossible_bytes_per_second;  // for one PMU instance
   int most_instances = 64;                            // in a socket
   int most_sockets = 8;
@@ -28,7 +28,7 @@ struct DramNames {
 };
 
 struct DramTermUse {
-  const DramNames* names = nullptr;  // the lower in memory, the more preferred
+  const DramNames* names = nullptr;  // lower addresses are preferred
   const DramTerm* term = nullptr;
   std::optional<std::string> channel;
 };

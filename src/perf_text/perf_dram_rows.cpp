@@ -34,7 +34,7 @@ bool is_whole(const std::vector<DramCount>& counts) {
              times, [&](const auto& entry) { return entry.second == times.begin()->second; });
 }
 
-// Those of the first set of names that is whole, or else of the first.
+// The counts of the first set of DRAM events that is complete, or else of the first set found.
 std::vector<DramCount> dram_counts_in(std::vector<PerfSource>& sources) {
   std::map<const DramNames*, std::vector<DramCount>> by_names;
   for (PerfSource& source : sources) {

@@ -11,7 +11,7 @@ namespace bytelane::perf {
 
 using Fields = std::span<const std::string_view>;
 
-// In any locale's marks.
+// With any locale's decimal and thousands separators.
 [[nodiscard]] std::optional<double> localised_number(std::string_view text);
 [[nodiscard]] bool read_value(PerfCount& count, std::string_view text);
 [[nodiscard]] bool read_percentage(PerfCount& count, std::string_view text);
@@ -21,7 +21,7 @@ void read_place(PerfCount& count, Fields& fields);
 [[nodiscard]] std::string_view joined(Fields fields);
 
 [[nodiscard]] bool is_known_unit(std::string_view word);
-// By the shapes of the names that perf has, as against those that a user can give.
+// Matches the shapes of perf's own event names, not the arbitrary ones that name= allows.
 [[nodiscard]] bool looks_like_event(std::string_view word);
 // A letter, and punctuation within: "l1d_cache", "kmem:kmalloc", but also "notes.txt".
 [[nodiscard]] bool may_be_event(std::string_view word);

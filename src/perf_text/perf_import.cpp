@@ -122,8 +122,8 @@ class PerfImport : public SavedRun {
     }
   }
 
-  // A snapshot has every counter, so few lines in many intervals would cost far more than their
-  // file.
+  // Every snapshot holds every counter, so many nearly empty intervals would take far more memory
+  // and time than the file's size suggests.
   void join_sparse_intervals() {
     const double most_values = (32 * static_cast<double>(counts_left_)) + 100'000;
     joined_intervals_ = static_cast<std::size_t>(std::ceil(
@@ -135,7 +135,7 @@ class PerfImport : public SavedRun {
                                         joined_intervals_)));
   }
 
-  // perf may have written more since the census.
+  // Stops where the first pass did, since perf may still be writing the file.
   void read_ahead() {
     ahead_ = counts_left_ > 0 && reader_ ? reader_->next() : std::nullopt;
     if (ahead_) --counts_left_;
@@ -184,7 +184,7 @@ class PerfImport : public SavedRun {
     return {0, has_slept(count, info.scope) ? 1.0 : 0.0};
   }
 
-  // The scaling is undone here, and done again on the one path that all counts take.
+  // Undoes perf's multiplex scaling, so that these counts are scaled by the same code as live ones.
   void add(const PerfSource& source, const Share& share, double step_ns) {
     const double running_ns = share.running_fraction == 0
                                   ? 0

@@ -42,8 +42,9 @@ struct PerfLine {
 // The share in "( +- 4.66% )", if the line has that.
 [[nodiscard]] std::optional<double> noise_in(std::string_view line);
 
-// A number and a word may be anyone's. They are a count if the word looks like an event, or if they
-// are laid out as perf does it. `indent` is the number of blanks that stood before the line.
+// Any program may print a number and a word. They are a count if the word looks like an event, or
+// if they are laid out as perf does it. `indent` is the number of blanks that stood before the
+// line.
 [[nodiscard]] PerfLine read_plain_line(std::string_view line, std::size_t indent,
                                        bool is_below_title);
 // `has_intervals`: other lines have shown that a time comes first.

@@ -29,8 +29,7 @@ double PerfSource::steps_per_unit() const {
 }
 
 std::size_t PerfSource::add_counter(Plan& plan, double factor) {
-  // Its clock is the file's, which never stops; a cgroup is the subject that is not checked for
-  // that.
+  // Its times come from the file. Subject::cgroup skips the checks on a counter's own clock.
   Counter counter{.name = first.event,
                   .subject = Subject::cgroup,
                   .group = plan.groups++,

@@ -28,7 +28,7 @@ struct PerfSource {
   double sum = 0;
   bool was_counted = false;
 
-  // Snapshots hold whole numbers. With as many steps to a unit as fit, no digit of perf's is lost.
+  // Snapshots hold integers, so values are stored in fixed point, with the finest step that fits.
   [[nodiscard]] double steps_per_unit() const;
   // Gives it a counter in which one of perf's units is worth `factor`, and returns its index.
   std::size_t add_counter(Plan& plan, double factor);

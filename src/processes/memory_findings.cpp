@@ -9,7 +9,7 @@ namespace bytelane {
 namespace {
 
 constexpr double least_faults = 10'000;
-// With clearing the page. A fault takes this long on a fast machine, and far longer in a guest.
+// Including zeroing the page, a fault takes this long on a fast machine, and far longer in a guest.
 constexpr double least_fault_seconds = 0.5e-6;
 
 std::string huge_page_advice(const Machine& machine) {

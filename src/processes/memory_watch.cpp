@@ -67,8 +67,8 @@ void MemoryWatch::look_at(int process) {
     seen_.most_faulting = now;
   seen_.most_swap_bytes = std::max(seen_.most_swap_bytes, memory->swap_bytes.value_or(0));
 
-  // A close look holds up the process's own mmap calls, so it is taken after a growth by a quarter,
-  // and otherwise for a thousandth of the time.
+  // Reading smaps_rollup blocks the process's own mmap calls. So read it when the process has grown
+  // by 25%, and otherwise for at most 0.1% of the time.
   const auto start = std::chrono::steady_clock::now();
   const std::uint64_t largest_bytes = seen_.largest.memory.resident_bytes;
   const bool has_grown = 4 * memory->resident_bytes > 5 * largest_bytes;

@@ -18,7 +18,7 @@ struct MemorySeen {
     std::uint64_t huge_bytes = 0;
   };
 
-  Process largest;        // at its largest that was looked at closely
+  Process largest;        // at the largest size for which smaps_rollup was read
   Process most_faulting;  // at the last look
   std::uint64_t most_swap_bytes = 0;
 

@@ -21,7 +21,7 @@ class ProcessPanel {
   std::vector<int> named_;
   std::string cgroup_directory_;
   ProcessScan last_;
-  std::map<int, ProcessRow> close_looks_;  // which cost too much to take each time
+  std::map<int, ProcessRow> close_looks_;  // cached huge pages and NUMA nodes
   Nanoseconds looked_at_{};
 };
 

@@ -5,8 +5,8 @@
 
 namespace bytelane {
 
-// --delay and --control. The counters always run; the intervals in which the gate is shut are left
-// out, so every source follows it.
+// --delay and --control. The counters always run; the intervals in which counting is off are
+// dropped instead, which works for every source.
 class CountingGate {
  public:
   // `control` may be null, and must outlive it.

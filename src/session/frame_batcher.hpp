@@ -16,7 +16,7 @@ class FrameBatcher {
                std::function<bool(const Frame&)> show)
       : kernel_(&kernel), timeline_(&timeline), interval_(interval), show_(std::move(show)) {}
 
-  // These two are false once `show` has been.
+  // These two return false if `show` does.
   bool add(Snapshot snapshot);
   bool flush();
 

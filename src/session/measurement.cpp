@@ -89,7 +89,7 @@ class Runner {
     RecordingWriter* recorder = asked_->recorder;
     const auto stop_signal =
         sample(*kernel_, counters, asked_->schedule, workload, [&](Snapshot snapshot) {
-          // Only now, so that a mistyped command does not cost an older recording.
+          // Only now, so that a mistyped command does not overwrite an older recording.
           if (recorder != nullptr && !timeline.origin)
             recorder->begin(counters.plan(), asked_->info);
           if (!timeline.origin) timeline.origin = snapshot.time + asked_->schedule.delay;

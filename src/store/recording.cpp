@@ -19,8 +19,8 @@ constexpr char end_record = 'E';
 constexpr std::size_t most_header_bytes = std::size_t{64} << 20U;
 constexpr std::uint32_t most_record_bytes = 16U << 20U;
 
-// zlib's, which the static builds for other CPUs do not have. Table n is for a byte that n more
-// follow.
+// zlib's CRC-32, written out because the static cross builds have no zlib. It takes 8 bytes at a
+// time: table n is for a byte with n more after it.
 std::uint32_t crc32_of(std::string_view bytes) {
   static constexpr auto tables = [] {
     std::array<std::array<std::uint32_t, 256>, 8> all{};

@@ -29,7 +29,7 @@ struct Signal {
   bool from_terminal = false;  // then the whole foreground process group has it already
 };
 
-// The seam for tests: files, perf calls and the clock.
+// Files, perf calls and the clock, behind an interface so that tests can replace them.
 class Kernel {
  public:
   Kernel() = default;

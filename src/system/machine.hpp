@@ -29,7 +29,7 @@ struct Pmu {
   [[nodiscard]] bool serves(int cpu) const;
 };
 
-// "uncore_imc" for "uncore_imc_3": the name that stands for all boxes of a kind.
+// "uncore_imc" for "uncore_imc_3": the name that stands for all instances of a PMU.
 [[nodiscard]] std::string_view pmu_family(std::string_view pmu_name);
 
 // Early Arm kernels write "ARMv7 Cortex-A7", which no event list can hold, for "armv7_cortex_a7".
@@ -63,7 +63,7 @@ class Machine {
   [[nodiscard]] const std::vector<std::string>& pmu_names() const;
   [[nodiscard]] const Pmu& pmu(const std::string& name) const;
   [[nodiscard]] std::vector<Pmu> core_pmus() const;
-  // The PMU of that name, or else all boxes of that family.
+  // The PMU of that name, or else all instances of that family.
   [[nodiscard]] std::vector<Pmu> pmus_called(std::string_view name) const;
   [[nodiscard]] static std::string pmu_path(std::string_view name);
 

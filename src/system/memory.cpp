@@ -29,7 +29,7 @@ std::uint64_t free_bytes(const Machine& machine) {
 struct CgroupFiles {
   const char* root;
   const char* limits;
-  const char* held_keys;  // in memory.stat: what would not make way, as the page cache would
+  const char* held_keys;  // in memory.stat: memory that cannot be reclaimed
 };
 
 std::uint64_t room_in_cgroup(const Machine& machine, const CgroupFiles& files,

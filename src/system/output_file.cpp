@@ -20,7 +20,7 @@ bool is_regular(int descriptor) {
   return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-// Some network file systems have no locks, and that must not cost the run.
+// Some network file systems have no locks, and that must not stop the run.
 bool takes_lock(int descriptor, int kind) {
   return !is_regular(descriptor) || flock(descriptor, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }

@@ -6,8 +6,8 @@
 
 namespace bytelane {
 
-// A file that a user named for results. It is opened at once, so that a bad path costs no run, but
-// nothing is lost or left behind until begin().
+// A file that a user named for results. It is opened at once, so that a bad path fails before the
+// run, but nothing is lost or left behind until begin().
 class OutputFile {
  public:
   // Throws Error if it cannot be written, if it exists and not `may_replace`, or if another
@@ -25,7 +25,7 @@ class OutputFile {
   void claim();
   // Claims and empties it. Returns errno, or 0.
   [[nodiscard]] int begin();
-  // Enough by itself for adding to its end, as others may at the same time.
+  // For appending, in place of begin(): takes no lock, since others may append too.
   void keep() { is_unused_ = false; }
   // Returns errno, or 0.
   int close() { return file_.close(); }

@@ -34,7 +34,7 @@ struct NumaNode {
   int id = 0;
   std::vector<int> cpus;
   std::uint64_t total_bytes = 0;
-  std::uint64_t free_bytes = 0;  // with the page cache, which would make way
+  std::uint64_t free_bytes = 0;  // includes the reclaimable page cache
 };
 
 [[nodiscard]] std::vector<NumaNode> numa_nodes(const Machine& machine);

@@ -9,8 +9,8 @@
 namespace bytelane::cli {
 
 // Bounds what an evhttp server's clients can hold, which libevent 2.1 does not: it accepts until
-// the descriptors run out, and reads on while an answer waits to be sent. A newcomer takes the
-// place of the longest silent client, so that idle ones cannot keep a scrape out.
+// the descriptors run out, and reads on while an answer waits to be sent. A new client replaces the
+// one that has been silent longest, so that idle ones cannot keep a scrape out.
 class HttpClients {
  public:
   static constexpr std::size_t most_unanswered_bytes = std::size_t{32} << 10U;

@@ -72,8 +72,8 @@ class HttpMetricsServer : public MetricsServer {
   }
 
  private:
-  // One for each turn of the loop, so that the client whose place it takes is closed before the
-  // next comes. If accepting fails, it rests until the next look: trying again at once would spin.
+  // Accepts one client per turn of the loop, so that the client it replaces is closed before the
+  // next comes. After a failed accept it waits for the timer: retrying at once would spin.
   void pace_newcomers(evconnlistener* listener) {
     listener_ = listener;
     evconnlistener_set_error_cb(

@@ -18,7 +18,7 @@
 namespace bytelane::cli {
 namespace {
 
-// Requests to stop are the sampling loop's; these are the other ways to die.
+// The sampling loop handles requests to stop. These signals must restore the terminal too.
 constexpr std::array fatal_signals{SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,
                                    SIGABRT, SIGUSR1, SIGUSR2, SIGALRM};
 
