@@ -74,7 +74,7 @@ std::optional<std::string> Arguments::spelling(const Option& option) const {
 
 std::optional<int> Arguments::whole_number(const Option& option, int least) const {
   const std::string given(trim(spelling(option).value_or("")));
-  if (!given.empty() && std::ranges::all_of(given, is_digit) && !parse_int(given)) {
+  if (is_digits(given) && !parse_int(given)) {
     throw bad_input("{} {} is over the limit for whole numbers, {}", option.key(), given,
                     std::numeric_limits<int>::max());
   }

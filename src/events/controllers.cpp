@@ -131,12 +131,12 @@ std::optional<Controllers> find_estimating_cores(const Machine& machine) {
   return first_that_fits(machine, fallback_tables(), counts_cores);
 }
 
-std::map<int, std::vector<int>> dies_by_socket(const Machine& machine, const Pmu& box) {
-  std::vector<int> cpus = box.cpus;
+std::map<int, std::vector<int>> dies_by_socket(const Machine& machine, const Pmu& pmu) {
+  std::vector<int> cpus = pmu.cpus;
   // Some Arm drivers have no cpumask, and take any CPU.
-  if (box.kind == PmuKind::software) cpus = {machine.online_cpus().front()};
+  if (pmu.kind == PmuKind::software) cpus = {machine.online_cpus().front()};
   if (cpus.empty()) {
-    throw unavailable({fmt::format("{}/cpumask names no CPU", Machine::pmu_path(box.name))});
+    throw unavailable({fmt::format("{}/cpumask names no CPU", Machine::pmu_path(pmu.name))});
   }
   std::map<int, std::vector<int>> dies;
   for (std::size_t position = 0; position < cpus.size(); ++position) {

@@ -23,7 +23,7 @@ struct Controllers {
 
 // The CPUs on which to open a PMU of the uncore: one for each die.
 [[nodiscard]] std::map<int, std::vector<int>> dies_by_socket(const Machine& machine,
-                                                             const Pmu& box);
+                                                             const Pmu& pmu);
 
 struct BoundEvent {
   std::string name;

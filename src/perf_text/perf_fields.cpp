@@ -56,6 +56,12 @@ std::optional<double> localised_number(std::string_view text) {
   return number < 0x1p64 ? number : std::nullopt;
 }
 
+std::optional<double> decimal_number(std::string_view text) {
+  std::string plain(text);
+  std::ranges::replace(plain, ',', '.');
+  return parse_double(plain);
+}
+
 bool read_value(PerfCount& count, std::string_view text) {
   if (text == "<not counted>") count.state = PerfCount::State::not_counted;
   if (text == "<not supported>") count.state = PerfCount::State::not_supported;

@@ -13,6 +13,8 @@ using Fields = std::span<const std::string_view>;
 
 // With any locale's decimal and thousands separators.
 [[nodiscard]] std::optional<double> localised_number(std::string_view text);
+// With a decimal point or a decimal comma, and no thousands separators.
+[[nodiscard]] std::optional<double> decimal_number(std::string_view text);
 [[nodiscard]] bool read_value(PerfCount& count, std::string_view text);
 [[nodiscard]] bool read_percentage(PerfCount& count, std::string_view text);
 // Takes the place off the front, if there is one.

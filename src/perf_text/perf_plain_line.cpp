@@ -134,9 +134,7 @@ std::optional<double> noise_in(std::string_view line) {
   const auto start = line.find(noise_start);
   if (start == std::string_view::npos) return std::nullopt;
   line.remove_prefix(start + noise_start.size());
-  std::string number(trim(line.substr(0, line.find('%'))));
-  std::ranges::replace(number, ',', '.');
-  const auto percent = parse_double(number);
+  const auto percent = perf::decimal_number(line.substr(0, line.find('%')));
   return percent && *percent >= 0 ? std::optional(*percent / 100) : std::nullopt;
 }
 

@@ -42,9 +42,8 @@ std::vector<std::string_view> split_by(std::string_view line, std::string_view s
 }
 
 std::optional<double> time_in(std::string_view field) {
-  std::string text(field);
-  std::ranges::replace(text, ',', '.');
-  const auto seconds = !text.empty() && is_digit(text.front()) ? parse_double(text) : std::nullopt;
+  const auto seconds =
+      !field.empty() && is_digit(field.front()) ? perf::decimal_number(field) : std::nullopt;
   return seconds < 1e9 ? seconds : std::nullopt;
 }
 

@@ -115,9 +115,7 @@ bool PerfReader::read_framing(const PastedLine& line) {
     return false;
   if (contains(text, " seconds time elapsed")) {
     if (elapsed_seconds) throw second_run(line);
-    std::string number(words(text).front());
-    std::ranges::replace(number, ',', '.');
-    elapsed_seconds = parse_double(number);
+    elapsed_seconds = perf::decimal_number(words(text).front());
     elapsed_noise = noise_in(text);
     return elapsed_seconds.has_value();
   }

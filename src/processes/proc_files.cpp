@@ -56,10 +56,7 @@ std::optional<ProcessStat> process_stat(const Machine& machine, int process) {
 
 std::optional<int> process_of(const Machine& machine, int thread) {
   const std::string status = proc_file(machine, thread, "status").value_or("");
-  for (const std::string_view line : split(status, '\n')) {
-    if (line.starts_with("Tgid:")) return parse_int(trim(line.substr(line.find(':') + 1)));
-  }
-  return std::nullopt;
+  return parse_int(keyed_value(status, "Tgid").value_or(""));
 }
 
 std::optional<ProcessMemory> process_memory(const Machine& machine, int process) {

@@ -73,8 +73,6 @@ void add_to_cgroup(ProcessRow& sum, const ProcessRow& row) {
     sum.unavailable = fmt::format("process {}: {}", row.id, row.unavailable);
 }
 
-}  // namespace
-
 std::vector<ProcessRow> scan_processes(const Machine& machine, const std::vector<int>& named) {
   const std::string uptime = machine.read("/proc/uptime").value_or("");
   const double uptime_seconds = parse_double(uptime.substr(0, uptime.find(' '))).value_or(0);
@@ -97,6 +95,8 @@ Stalls read_stalls(const Machine& machine, const std::vector<ProcessRow>& rows) 
   }
   return stalls;
 }
+
+}  // namespace
 
 ProcessScan scan_now(Kernel& kernel, const Machine& machine, const std::vector<int>& named) {
   ProcessScan scan{.time = kernel.now()};

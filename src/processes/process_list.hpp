@@ -58,13 +58,7 @@ struct ProcessList {
   std::vector<Finding> findings;
 };
 
-// What costs little to read. A process that is named keeps its row whatever has become of it; with
-// none named, kernel threads and the dead are left out.
-[[nodiscard]] std::vector<ProcessRow> scan_processes(const Machine& machine,
-                                                     const std::vector<int>& named);
-
 using Stalls = std::map<std::string, std::optional<MemoryStall>>;  // by cgroup
-[[nodiscard]] Stalls read_stalls(const Machine& machine, const std::vector<ProcessRow>& rows);
 
 struct ProcessScan {
   std::vector<ProcessRow> rows;
@@ -72,6 +66,8 @@ struct ProcessScan {
   Nanoseconds time{};
 };
 
+// Reads only the cheap figures. A named process always gets a row; with none named, kernel threads
+// and exited processes are left out.
 [[nodiscard]] ProcessScan scan_now(Kernel& kernel, const Machine& machine,
                                    const std::vector<int>& named);
 // The rows of `now`, with their rates since `before`. Those that have exited keep a row.

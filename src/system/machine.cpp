@@ -16,7 +16,7 @@ constexpr std::size_t most_file_bytes = 4U << 20U;
 constexpr std::size_t first_processor_bytes = 4096;
 constexpr auto cpu_directory = "/sys/devices/system/cpu";
 
-bool is_box_number(std::string_view text) {
+bool is_instance_number(std::string_view text) {
   // Arm's PMUs end in a hexadecimal address; "amd_df" must keep its end.
   return parse_hex(text) && std::ranges::any_of(text, is_digit) &&
          (parse_int(text) || text.size() >= 4);
@@ -61,7 +61,7 @@ bool Pmu::serves(int cpu) const { return cpus.empty() || std::ranges::binary_sea
 std::string_view pmu_family(std::string_view pmu_name) {
   const auto underscore = pmu_name.rfind('_');
   const bool numbered =
-      underscore != std::string_view::npos && is_box_number(pmu_name.substr(underscore + 1));
+      underscore != std::string_view::npos && is_instance_number(pmu_name.substr(underscore + 1));
   return numbered ? pmu_name.substr(0, underscore) : pmu_name;
 }
 
@@ -191,12 +191,12 @@ std::vector<Pmu> Machine::core_pmus() const {
 }
 
 std::vector<Pmu> Machine::pmus_called(std::string_view name) const {
-  std::vector<Pmu> boxes;
+  std::vector<Pmu> instances;
   for (const auto& candidate : pmu_names()) {
     if (plain_pmu_name(candidate) == plain_pmu_name(name)) return {pmu(candidate)};
-    if (equal_ignoring_case(pmu_family(candidate), name)) boxes.push_back(pmu(candidate));
+    if (equal_ignoring_case(pmu_family(candidate), name)) instances.push_back(pmu(candidate));
   }
-  return boxes;
+  return instances;
 }
 
 std::string Machine::pmu_path(std::string_view name) {

@@ -48,7 +48,7 @@ std::vector<unsigned> data_tlb_entries(const Machine& machine) {
   if (!machine.is_live()) return {};
   const CpuIdentity& cpu = machine.cpu();
   const auto entries =
-      cpu.vendor == "GenuineIntel" ? intel_tlb_entries() : amd_tlb_entries(cpu.family);
+      cpu.vendor == intel_vendor ? intel_tlb_entries() : amd_tlb_entries(cpu.family);
   return std::ranges::count(entries, 0U) == 0 ? entries : std::vector<unsigned>{};
 }
 #else
