@@ -24,7 +24,7 @@ Variant tuned(Bench& bench, StreamTeam& team, StreamKernel kernel, const Variant
   });
 }
 
-// The samples are taken after the search and apart from it, so that its luck does not count.
+// The best variant is measured afresh after the search, so that a lucky trial cannot inflate it.
 std::optional<BandwidthRow> measure_kernel(Bench& bench, StreamTeam& team, StreamKernel kernel,
                                            const VariantChoice& choice, bool is_cached) {
   team.prepare(kernel, bench.stop_check());

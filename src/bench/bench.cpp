@@ -138,7 +138,7 @@ std::size_t Bench::calibrate(const std::function<Timing(std::size_t)>& run) cons
 
 std::optional<Figure> Bench::measure(const std::vector<int>& cpus,
                                      const std::function<Sample()>& sample) {
-  // A neighbour's burst passes. The last attempt stands, not the best, so that luck adds nothing.
+  // Retry, since a disturbance may pass. Keep the last attempt: the best one would be biased.
   std::optional<Figure> figure;
   for (int attempt = 0; attempt < effort_.attempts && (!figure || !figure->disturbance.empty());
        ++attempt) {

@@ -14,10 +14,10 @@ namespace bytelane {
 
 struct Effort {
   int samples = 11;
-  int attempts = 3;                  // at a figure, while it is disturbed
+  int attempts = 3;                  // at most, if a measurement is disturbed
   double sample_seconds = 0.02;      // at least
   double tuning_seconds = 3;         // for each kernel, at most
-  std::uint64_t cache_multiple = 8;  // of the default size
+  std::uint64_t cache_multiple = 8;  // default size over the total cache size
   std::uint64_t least_default_bytes = std::uint64_t{1} << 30U;
 };
 
@@ -52,7 +52,7 @@ class Bench {
 
   [[nodiscard]] const Machine& machine() const { return *machine_; }
   [[nodiscard]] const Effort& effort() const { return effort_; }
-  // One of every core before the second of any. Throws Error if there are not that many.
+  // One CPU of every core first, then their SMT siblings. Throws Error if there are not that many.
   [[nodiscard]] std::vector<int> cpus(std::optional<int> count = {}) const;
 
   // From then on is_stopped() is true, until a later time is given.
@@ -66,7 +66,7 @@ class Bench {
   // `wanted` if memory allows it, else an Error; by default, far more than the CPUs' caches hold.
   [[nodiscard]] std::uint64_t working_set_bytes(const std::vector<int>& cpus,
                                                 std::optional<std::uint64_t> wanted) const;
-  // If caches would serve much of that.
+  // A warning if much of `bytes` would fit in the CPUs' caches.
   [[nodiscard]] std::optional<Finding> cache_warning(const std::vector<int>& cpus,
                                                      std::uint64_t bytes) const;
   // Adds that warning; false if there is none.

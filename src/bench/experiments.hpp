@@ -27,7 +27,7 @@ struct LatencyOptions {
 };
 
 [[nodiscard]] LatencyResult measure_latency(Bench& bench, const LatencyOptions& options);
-// A warning for each cache whose figure is mostly DRAM's: the kernel's size is not what was left.
+// A warning for each cache that measured nearly as slow as DRAM, as when other programs fill it.
 [[nodiscard]] std::vector<Finding> caches_not_held(const std::vector<LatencyLevel>& levels);
 // `threads` includes the one that measures latency.
 [[nodiscard]] LoadedResult measure_loaded_latency(Bench& bench, std::optional<int> threads,

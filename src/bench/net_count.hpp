@@ -9,7 +9,7 @@
 #include "system/kernel.hpp"
 #include "system/machine.hpp"
 
-// Counting a known load, with what would have been counted anyway taken off.
+// Counts a known load, and subtracts the background that is counted without it.
 namespace bytelane {
 
 inline constexpr int trial_count = 7;

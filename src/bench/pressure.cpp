@@ -18,7 +18,7 @@
 namespace bytelane {
 namespace {
 
-// Every other core, so that each socket and each shared cache has both the command and the hog.
+// The command and the hog get alternate cores, so that both run on each socket and shared cache.
 // A core's threads stay together: sharing a core would slow a program that never touches memory.
 void share_out_cores(PressureResult& result, const Bench& bench) {
   const auto cores = cores_of(bench.machine(), bench.cpus());
@@ -67,7 +67,8 @@ class Trial {
         bytes_(std::min(bench.working_set_bytes(bench.cpus(), {}),
                         usable_memory_bytes(bench.machine()) / 8)),
         hog_(layout.hog_cpus, bytes_, hog_variant(), bench.stop_check()),
-        // The same instructions, so that both conditions draw like power and get like clocks.
+        // The same instructions, so that power draw and clock speed are similar with and without
+        // the hog.
         control_(layout.hog_cpus, layout.hog_cpus.size() * std::uint64_t{8192},
                  {.kernel = StreamKernel::triad}, never_stop),
         victim_(cpus_, bytes_),
@@ -76,7 +77,8 @@ class Trial {
   }
 
   [[nodiscard]] std::uint64_t hog_bytes() const { return bytes_; }
-  // Judged from the victim's runs, where every thread should have had its CPU throughout.
+  // Judged from the runs of the victim (a built-in memory-bound loop), in which every thread should
+  // have had its CPU throughout.
   [[nodiscard]] std::string disturbance() const {
     return cpu_shares_.empty() ? "" : disturbance_in({.cpu_share = median(cpu_shares_)});
   }

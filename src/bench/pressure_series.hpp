@@ -26,7 +26,7 @@ class PressureSeries {
   // `next_end_seconds` is when another pair would end, on the budget's clock.
   void add(const PairSlowdown& pair, double next_end_seconds);
   [[nodiscard]] bool is_done() const { return is_done_; }
-  // Whether the results had a say in the number of pairs, for which the intervals are wider.
+  // Whether the series could stop early on its results, which needs wider confidence intervals.
   [[nodiscard]] bool is_sequential() const { return is_sequential_; }
   // These need two pairs.
   [[nodiscard]] RatioEstimate command() const { return estimate(command_ratios_); }

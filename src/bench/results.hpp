@@ -148,7 +148,7 @@ struct PressureResult {
   std::vector<double> hog_seconds;
   std::optional<RatioEstimate> slowdown;
   std::optional<RatioEstimate> victim_slowdown;
-  bool is_sequential = false;  // the intervals allow for a look after every pair
+  bool is_sequential = false;  // the confidence intervals are widened for early stopping
   PressureVerdict verdict;
   std::optional<int> stop_signal;
   std::vector<Finding> findings;

@@ -94,7 +94,7 @@ class Selftest {
         bands_(bands_for(machine.cpu(), reads_both_lines_)) {}
 
   std::vector<Check> checks() {
-    // Before this, no read is helped by the one before it, as the timing needs.
+    // Not done earlier: seconds_per_read() needs every read to miss the cache.
     if (reads_both_lines_) chain_.visit_in_pairs();
     const auto level = [&](const char* name, const char* title, const Band& band,
                            const ResolvedEvent& event) {
@@ -188,8 +188,8 @@ class Selftest {
     std::ranges::sort(check.parts, {}, [](const CheckPart& part) {
       return std::tie(part.place.socket, part.place.channel, part.place.rank);
     });
-    // Boxes without a channel often misbehave, and HBM is not counted. If the others saw every
-    // read, none was missed; if they did not, nothing can be said.
+    // PMU instances without a channel often misbehave, and HBM is not counted. If the others saw
+    // every read, none was missed; if they did not, nothing can be said.
     if (judge(summarise(total), check.expected, check.band) != Verdict::pass)
       total.missing = left_out;
     return concluded(std::move(check), total);

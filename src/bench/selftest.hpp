@@ -61,7 +61,7 @@ struct SelftestResult {
 };
 
 struct SelftestOptions {
-  // Default: of the fastest kind of core the last allowed one, since interrupts favour the first.
+  // Default: the last allowed CPU of the fastest kind, since the first gets the most interrupts.
   std::optional<int> cpu;
   std::uint64_t reads = 163'840;
   std::uint64_t stride_bytes = 64;

@@ -20,8 +20,8 @@ float c_at(std::size_t index) {
   return static_cast<float>(static_cast<std::int32_t>(index & 0xffU));
 }
 
-// Runs that lie a power of two apart fight over the same cache sets and DRAM banks. An odd number
-// of steps avoids that, and costs a large array nothing worth counting.
+// Streams that lie a power of two apart fight over the same cache sets and DRAM banks. An odd
+// number of steps avoids that, and costs a large array nothing worth counting.
 std::size_t staggered_lines(std::size_t lines) {
   const std::size_t steps = lines / most_lines_per_step;
   return (steps > 64 && steps % 2 == 0 ? steps - 1 : steps) * most_lines_per_step;

@@ -52,7 +52,7 @@ std::string why_missing(const Match& match) {
                                    : "after: " + match.after.missing;
 }
 
-// An object that one side does not list waited less than that side's bound.
+// For an object of `where` that one side does not list: its wait there is at most `at_most`.
 void judge_by_bound(Change& change, const Match& match, double error_rate) {
   const bool has_gone = match.after.runs.empty();
   change.at_most = (has_gone ? match.after : match.before).at_most;
@@ -114,7 +114,8 @@ Change change_of(const Match& match, const Design& design, const std::string& ob
   return change;
 }
 
-// On a scale on which halving equals doubling. A change to or from nothing is as large as is sure.
+// On a log scale, so halving equals doubling. A change to or from zero uses its interval's nearer
+// end.
 double size_of(const Change& change) {
   auto ratio = change.ratio;
   if (ratio.value_or(0) == 0) ratio = change.verdict == Verdict::lower ? change.high : change.low;

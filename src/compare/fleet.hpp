@@ -25,7 +25,7 @@ class Fleet {
     std::vector<Cell> cells;
   };
 
-  // Throws Error if it is no fair sample of its node.
+  // Throws Error if the result's command failed.
   void add(const Result& result);
 
   std::vector<Quantity> columns;  // without values

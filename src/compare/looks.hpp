@@ -7,9 +7,9 @@
 
 namespace bytelane::compare {
 
-// A series that stops on what it sees must share its error rate among the looks that it takes.
-// These come after `most_pairs`, half as many, and so on down to five. Each has half the rate of
-// the next.
+// A "look" is an interim test of the pairs of runs so far. A series that may stop early must split
+// its error rate among its looks. They come after `most_pairs` pairs, half as many, and so on down
+// to five, and each earlier one gets half the rate.
 struct Look {
   int pairs = 0;
   double error_rate = 0;

@@ -49,7 +49,7 @@ std::string element_type(const ObjectOrigin& origin) {
   return origin.type.substr(0, origin.type.find('['));
 }
 
-// Removes the objects whose type is known, and is that of no object that the other side may have.
+// Removes the objects whose known type rules out every object on the other side.
 void set_apart_strangers(Family& family) {
   std::array<std::set<std::string>, 2> types;
   for (const auto& object : family.before) types[0].insert(element_type(origin_of(object)));
@@ -153,7 +153,7 @@ std::vector<Match> take_matches(Result& before, Result& after) {
     if (unmatched.contains(quantity.key))
       matches.push_back({absent_from(before, quantity), quantity, false});
   }
-  // An object is listed only while it is waited for, so its size has not come or gone.
+  // `where` lists only the objects that cause waits, so a size on one side only is not a change.
   std::erase_if(matches, [](const Match& match) {
     return match.before.object && match.before.growth == Growth::none &&
            (match.before.runs.empty() || match.after.runs.empty());

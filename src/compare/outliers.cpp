@@ -24,7 +24,7 @@ struct Usual {
     for (std::uint32_t column = 0; column < norms.size(); ++column) {
       const Norm& norm = norms[column];
       if (norm.nodes < least_nodes - 1 || 3 * norm.nodes < 2 * fleet.nodes.size()) continue;
-      // An object has a row only while it is waited for.
+      // `where` lists only the objects that cause waits, so a node may lack one.
       if (!fleet.columns[column].object) expected.push_back(column);
       if (norm.parent) parts[*norm.parent].push_back(column);
     }

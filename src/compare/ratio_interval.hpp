@@ -16,14 +16,14 @@ struct RatioInterval {
   int direction = 0;           // 1 or -1 if the means surely differ
 };
 
-// Student's t is further from zero than this with that chance.
+// The two-sided critical value of Student's t.
 [[nodiscard]] double critical_t(double freedom, double error_rate);
 
 // Whether the figure alone tells how much it varies.
 [[nodiscard]] bool has_known_noise(const Quantity& quantity);
 
 struct Design {
-  bool is_paired = false;                // the runs were made in turns
+  bool is_paired = false;                // the two sides' runs alternated
   double error_rate = usual_error_rate;  // the chance that an interval misses the truth
   bool is_on_virtual_machine = false;
 };
@@ -36,7 +36,7 @@ struct Design {
                                                           const Quantity& after,
                                                           const Design& design);
 
-// Its mean, less and plus the same kind of margin. None without known noise.
+// The confidence interval of its mean. None if its noise is unknown.
 [[nodiscard]] std::optional<std::pair<double, double>> mean_interval(const Quantity& quantity,
                                                                      double error_rate);
 

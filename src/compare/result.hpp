@@ -39,7 +39,8 @@ struct StatedError {
   std::optional<double> freedom;  // none where it is not estimated from a few runs
 };
 
-// Where `where` saw an object allocated. Lines move, so they only tell neighbours apart.
+// The allocation site of an object of `bytelane where`. Line numbers change between versions, so
+// they only tell apart the objects of one function.
 struct ObjectOrigin {
   std::string family;  // function and file, or a global's name
   int line = 0;
@@ -61,9 +62,9 @@ struct Quantity {
   bool is_exact = false;  // another run would give the same
 
   std::vector<double> runs;       // its value in each; empty if it is missing
-  bool has_gap = false;           // it is missing although the place has such a figure
+  bool has_gap = false;           // it should have a value, but is missing or partial
   std::string missing;            // why
-  std::optional<double> at_most;  // what is known of a missing one
+  std::optional<double> at_most;  // an upper bound, if it is missing
   std::optional<StatedError> stated_error;
   std::optional<ObjectOrigin> object;
 };
@@ -82,7 +83,7 @@ struct Result {
   int exit_status = 0;
   std::vector<double> seconds;  // of each run; empty if that is unknown
   bool is_whole_command = false;
-  bool is_guessed = false;       // that, since the file does not say
+  bool is_guessed = false;       // `is_whole_command` is a guess: the file does not say
   bool is_undecided = false;     // `where` saw too little for findings
   bool is_idle_command = false;  // such as `sleep`, which only set the length
   std::vector<Quantity> quantities;

@@ -23,7 +23,7 @@ std::vector<std::uint32_t> elements_of(const WarpAccess& access) {
   return elements;
 }
 
-// What the array's rows may be, the likeliest first: the common stride, powers of two, and the
+// Guesses at the array's row length, the likeliest first: the common stride, powers of two, and the
 // distances from the first element.
 std::vector<std::uint32_t> row_lengths_to_try(const std::vector<std::uint32_t>& elements) {
   std::vector<std::uint32_t> lengths{0};
@@ -76,7 +76,7 @@ std::optional<std::string> linear_expression(const WarpAccess& access) {
   return fmt::format("t * {}{}", step, element(0) == 0 ? "" : fmt::format(" + {}", element(0)));
 }
 
-// Judges the layout's text, which is what the user will paste.
+// Checks the fix by evaluating its text, since that is what the user will paste.
 std::optional<BankFix> checked_fix(BankFix fix, const WarpAccess& access, std::string_view index) {
   const auto place_of = [&](std::uint32_t element) {
     return evaluate_expression(fix.layout, {{"i", static_cast<std::int32_t>(element)}});

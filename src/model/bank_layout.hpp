@@ -39,7 +39,7 @@ struct Swizzle {
   return shared_banks * bank_word_bytes / width_bytes;
 }
 
-// Those worth trying, the simplest first, with `source_bit` from 0 to below `source_bits`.
+// The swizzles worth trying, the simplest first, with `source_bit` from 0 to below `source_bits`.
 [[nodiscard]] std::vector<Swizzle> swizzles_to_try(unsigned width_bytes, unsigned source_bits);
 // "target ^ ((source >> 5) & 31)"
 [[nodiscard]] std::string swizzle_text(const Swizzle& swizzle, std::string_view target,

@@ -72,7 +72,7 @@ std::optional<BankFix> tile_swizzle(const Tile& tile, std::span<const WarpAccess
   return std::nullopt;
 }
 
-// Judges the layout's text, which is what the user will paste, on every element and every warp.
+// Checks the fix on every element and warp by evaluating its text, which the user will paste.
 std::optional<BankFix> checked_tile_fix(BankFix fix, const Tile& tile,
                                         std::span<const WarpAccess> warps) {
   std::vector<std::int32_t> places;

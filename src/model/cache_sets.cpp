@@ -15,8 +15,8 @@ std::uint64_t units_touched(const ColumnWalk& walk, std::uint64_t unit_bytes) {
                                          : (((walk.rows - 1) * walk.stride_bytes) / unit_bytes) + 1;
 }
 
-// Only the address bits within a page are the program's choice. Where a set's number has more, the
-// pages are taken to spread evenly over those. L1 is indexed by the virtual address.
+// A program controls only the address bits within a page. Where the set index uses higher bits too,
+// the pages are assumed to spread evenly over them. L1 is indexed by the virtual address.
 SetUse set_use(const CacheShape& cache, const ColumnWalk& walk, std::uint64_t page_bytes) {
   const std::uint64_t sets = cache.sets();
   const std::uint64_t chosen_sets =
@@ -43,7 +43,7 @@ std::optional<std::uint64_t> least_stride_padding(const CacheMachine& machine, C
       walk.padding_step_bytes.value_or(machine.caches.front().line_bytes);
   for (std::uint64_t steps = 1; steps <= most_steps; ++steps) {
     walk.stride_bytes += step_bytes;
-    // The loop has other data too, so a set that is just full will not do unless all are.
+    // Leave room in each set for the loop's other data, unless an even spread fills the sets.
     const auto has_room = [&](const CacheShape& cache) {
       const SetUse use = set_use(cache, walk, machine.page_bytes);
       const std::uint64_t even_share =

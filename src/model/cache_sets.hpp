@@ -34,7 +34,7 @@ struct SetUse {
   std::uint64_t sets_used = 0;
   std::uint64_t most_lines_in_set = 0;
   bool fits = false;      // if the lines were spread evenly
-  bool is_exact = false;  // else a part of the set's number is up to the kernel's choice of pages
+  bool is_exact = false;  // false if the set index depends on the physical page
   [[nodiscard]] bool has_conflict() const { return fits && most_lines_in_set > cache.ways; }
 };
 
@@ -45,7 +45,7 @@ struct CacheExplanation {
   std::uint64_t pages = 0;
   std::vector<SetUse> levels;
   std::optional<std::uint64_t>
-      padding_bytes;  // the least that ends every conflict; none without one
+      padding_bytes;  // the least that ends all conflicts, if there are any
   [[nodiscard]] const SetUse* first_conflict() const;
 };
 

@@ -106,7 +106,7 @@ std::vector<WarpAccess> warps_of(const BlockAccess& access,
   return warps;
 }
 
-// The fixes for the worst warp, where they mend the others too.
+// The fixes for the worst warp, kept only if they fix the other warps too.
 std::vector<BankFix> flat_fixes(const WarpAccess& worst, std::span<const WarpAccess> warps,
                                 const std::string& index) {
   std::vector<BankFix> fixes = explain_banks(worst).fixes;

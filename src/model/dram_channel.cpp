@@ -72,7 +72,7 @@ void DramChannel::enqueue(const DramLocation& location, bool is_write) {
   Bank& bank = banks_[number];
   bank.queues[direction(is_write)].push_back({now_, accepted_++, location.row, location.column});
   ++queued_[direction(is_write)];
-  // A newcomer can displace only a precharge, by hitting the row.
+  // A new request changes the bank's next command only if it hits a row about to be closed.
   if (bank.candidate == none || (location.row == bank.open_row &&
                                  candidates_[bank.candidate].kind == DramCommandKind::precharge)) {
     update_candidate(number);
@@ -114,8 +114,8 @@ void DramChannel::update_candidate(std::uint32_t bank_number) {
   candidate.queue_position = static_cast<std::uint32_t>(request - queue.begin());
 }
 
-// Turning the bus around is dear, so writes wait until their queue is four fifths full, and then
-// drain to under one fifth.
+// Turning the bus around is expensive, so writes wait until their queue is four fifths full, and
+// then drain to under one fifth.
 void DramChannel::choose_direction() {
   const auto [reads, writes] = queued_;
   const unsigned depth = controller_.queue_depth;
@@ -147,7 +147,8 @@ DramChannel::Step DramChannel::next_step() {
   return step.clock < refresh_due_clock_ || !controller_.refresh ? step : refresh_step();
 }
 
-// A refresh that is due lets the openers finish, then closes and refreshes each rank in turn.
+// When a refresh is due, requests whose row was just activated are served first. Then each rank is
+// precharged and refreshed in turn.
 DramChannel::Step DramChannel::refresh_step() const {
   const std::uint64_t from_clock = std::max(now_, refresh_due_clock_);
   if (const Step opener = soonest(from_clock, still_queued); opener.clock != never) return opener;
@@ -182,7 +183,8 @@ void DramChannel::issue_for_request(const Step& step, Bank& bank) {
     --queued_[direction(is_writing_)];
   }
   const Deadline deadline = timers_.earliest(bank.slots, step.kind);
-  // If the command was legal before it was wanted, no rule held it back: only its own time counts.
+  // If the command was legal before the request came, no timing rule delayed it, and only its own
+  // latency (tRP or tRCD) is blamed.
   const bool was_held = deadline.clock() > std::max(request.arrival_clock, direction_clock_);
 
   if (step.kind == DramCommandKind::precharge) {

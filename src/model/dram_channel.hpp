@@ -10,9 +10,9 @@
 
 namespace bytelane::model {
 
-// One channel's controller. It issues the oldest request's command among those that are legal
-// soonest, and jumps to that clock. A request whose row was opened for it leaves the queue and goes
-// first, and a row stays open while a queued request can hit it.
+// One channel's controller. Of the commands that the timing rules allow soonest, it issues the
+// oldest request's, and jumps to that clock. A request whose row was opened for it leaves the queue
+// and goes first, and a row stays open while a queued request can hit it.
 class DramChannel {
  public:
   DramChannel(const DramMemory& memory, const DramController& controller, unsigned number);
@@ -40,7 +40,7 @@ class DramChannel {
     CommandTimers::Slots slots{};
     std::array<std::vector<Waiting>, 2> queues;  // reads and writes, oldest first
     std::uint32_t open_row = none;
-    std::optional<Waiting> opener;  // activated, and not yet served
+    std::optional<Waiting> opener;  // the request that activated the row, until it is served
     bool opener_writes = false;
     std::uint32_t candidate = none;  // its place in `candidates_`
     // What held back the last precharge or activate. The burst that waits for it inherits that.
@@ -86,11 +86,11 @@ class DramChannel {
   std::uint64_t now_ = 0;  // the first clock with a free command bus
   std::uint32_t accepted_ = 0;
   std::array<unsigned, 2> queued_{};  // reads and writes
-  unsigned unserved_ = 0;             // with the openers
+  unsigned unserved_ = 0;             // the queued requests and the banks' `opener`s
   bool is_writing_ = false;
   std::uint64_t direction_clock_ = 0;
   std::uint64_t refresh_due_clock_;
-  std::uint32_t refreshing_bank_ = 0;  // the first of the rank whose turn it is
+  std::uint32_t refreshing_bank_ = 0;  // the first bank of the rank to refresh next
 
   std::uint64_t data_end_clock_ = 0;
   std::uint64_t last_burst_command_end_ = 0;

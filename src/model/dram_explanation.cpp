@@ -51,7 +51,7 @@ DramRemedy judged(DramRemedy remedy, const DramResult& with, const DramResult& w
   return remedy;
 }
 
-// The least padding that comes within a twentieth of the best. Tries one burst, then doubles it,
+// The least padding that comes within 5% of the best. Tries one burst, then doubles it,
 // each with one more burst too, since an odd number of bursts visits the most banks.
 std::optional<std::uint64_t> best_padding_bytes(const DramMemory& memory,
                                                 const DramController& controller,

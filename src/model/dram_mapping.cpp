@@ -83,7 +83,7 @@ LevelMasks masks_in_order(const std::vector<DramLevel>& order, const AddressShap
   return masks;
 }
 
-// Deals the row bits out among the banks' bits, so that rows of one stride spread out.
+// XORs the row bits into the channel, group, bank and rank bits, so that a stride uses many banks.
 void hash_row_into_banks(LevelMasks& masks) {
   std::vector<std::uint64_t*> targets;
   for (const auto level :

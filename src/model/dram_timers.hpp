@@ -11,7 +11,7 @@ namespace bytelane::model {
 
 inline constexpr unsigned command_kinds = static_cast<unsigned>(DramCommandKind::refresh) + 1;
 
-// Whom a command holds back.
+// Which banks a command delays.
 enum class RuleScope : std::uint8_t { bank, group, rank, other_ranks };
 
 // After `earlier`, no `later` may go to the same scope for `gap_clocks`.

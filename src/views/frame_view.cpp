@@ -40,7 +40,7 @@ std::string general_table(const Source& source, const Frame& frame, const Style&
   return table.render(style);
 }
 
-// From the last up, since a table needs its heading only if another comes between it and the next.
+// Built from the bottom up: a table repeats its heading each interval only if another follows it.
 std::string source_tables(const Frame& frame, TableContext context) {
   std::string text;
   for (auto at = frame.sources.rbegin(); at != frame.sources.rend(); ++at) {

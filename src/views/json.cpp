@@ -35,8 +35,8 @@ const Json* field_of(const Json& row, std::string_view dotted_name) {
 Json document(std::string_view type) { return {{"schema", 1}, {"type", type}}; }
 
 std::string json_line(const Json& document) {
-  // JSON must escape only the controls below the blank. printable's \uNNNN is JSON too; \xNN is
-  // not.
+  // dump() escapes only the control characters below 0x20. printable() escapes the others as
+  // \uNNNN, except DEL, whose \xNN would not be valid JSON.
   const std::string text = document.dump(-1, ' ', false, Json::error_handler_t::replace);
   std::string line;
   for (const auto piece : split(text, '\x7f')) {

@@ -30,7 +30,7 @@ template <typename Value>
 [[nodiscard]] Json value_in(std::string_view unit, const std::optional<double>& value);
 // Null if it is not known.
 [[nodiscard]] Json machine_json(const MachineFacts& machine);
-// How the reading came about, whose it is, and why it is missing or partial.
+// The reading's method and scope, and why it is missing or partial.
 void add_provenance(Json& row, const Reading& reading, Scope scope);
 // type, config, config1 and config2; null without a code.
 void add_code(Json& row, const std::optional<EventCode>& code);

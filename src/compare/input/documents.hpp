@@ -12,7 +12,7 @@ using Document = nlohmann::json;
 void read_summary(const Document& summary, Result& result);
 void read_regions(const Document& report, Result& result);
 void read_where(const Document& report, Result& result);
-// False if it is of no experiment that has figures.
+// False if the document is not the result of a bench experiment.
 [[nodiscard]] bool read_bench(const Document& experiment, Result& result);
 
 // These take an absent field for a null one.

@@ -95,7 +95,7 @@ Result replay_to_result(InputFile file) {
     Result result = result_of(replay.summary());
     result.name = name;
     if (run->is_attached) result.is_whole_command = false;
-    if (!result.subject.empty()) result.is_guessed = false;  // perf's title has said
+    if (!result.subject.empty()) result.is_guessed = false;  // perf's title says what was counted
     add_stated_noise(result, run->noise);
     return result;
   } catch (const Error& error) {

@@ -10,7 +10,7 @@
 namespace bytelane::compare {
 namespace {
 
-// The folder is left out, since two checkouts have two.
+// The folder is left out, since it differs between two checkouts.
 std::string code_without_line(const Document& row) {
   const std::string function = text_in(row, "function");
   const std::string file = text_in(row, field(row, "file").is_null() ? "library" : "file");

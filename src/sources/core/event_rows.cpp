@@ -8,7 +8,7 @@
 namespace bytelane {
 namespace {
 
-// A kind of core that refuses the event costs nothing if the threads never ran there.
+// On a hybrid CPU, a kind of core without the event loses no counts if the threads never ran there.
 bool never_left_counted_cores(const Plan& plan, const Window& window, const EventRowPlan& row,
                               const Reading& reading) {
   const auto is_this_row = [&](const CorePool& pool) { return pool.counters == row.counters; };
@@ -58,7 +58,7 @@ class CoreJudge : public Judge {
       }
       row.spread = spread(values);
       row.relative_error = relative_error_of_mean(values);
-      // A usage row that nobody asked for gives its reason in the table.
+      // A default row such as peak-rss gets no note, since the table says why it is missing.
       if (!row.place.is_total() || (row.is_usage && !row.level.empty())) continue;
       const Reading& reading = row.reading;
       findings.add_gap(reading.missing, row.name);

@@ -17,7 +17,7 @@ struct RatioPlan {
   bool is_share = false;  // then it cannot exceed 1
 };
 
-// The part of an event's total that a row is.
+// The CPU, core, socket, thread or PMU that a row covers. Empty for the event's total.
 struct EventPlace {
   std::string name;  // "CPU3"
   std::string pmu;

@@ -123,7 +123,7 @@ class PerfFields {
   std::vector<std::string> fields_;
 };
 
-// The layout cannot mark a figure as partial, so that is not counted either.
+// perf's format cannot mark a count as partial, so a partial one is shown as not counted.
 std::string perf_value(const EventRow& row, const PerfUnit& unit, bool is_json) {
   const auto value = row.reading.whole();
   if (!value) return row.is_refused ? "<not supported>" : "<not counted>";
@@ -157,8 +157,8 @@ std::string event_line(const Frame& frame, const PerfLayout& layout, const Event
   return fields.line();
 }
 
-// Places stand for their totals. A row that has none goes to the first place or, if it has no
-// value, to all.
+// As in perf, rows per CPU, socket and so on replace their total. An event without such rows is
+// listed under the first place or, if it has no value, under every place.
 EventRows perf_rows(const EventRows& rows, Aggregation by) {
   std::vector<EventPlace> places;
   std::set<std::string> seen;

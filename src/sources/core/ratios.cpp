@@ -23,8 +23,8 @@ Quotient quotient_of_rows(const Plan& plan, const RatioPlan& planned, double abo
                              events_of(plan)[planned.denominator].counters, {}, group, group)};
 }
 
-// From the counts as the kernel gave them: a row that all kinds count is scaled as a whole, and one
-// that only some count is not.
+// Uses the unscaled counts, because the two rows are not scaled alike: an event is scaled only if
+// every kind of core counts it.
 Quotient quotient_on_shared_cores(const Plan& plan, const Window& window,
                                   const RatioPlan& planned) {
   const auto place_of = [&](std::size_t index) {

@@ -29,7 +29,7 @@ constexpr auto known_ratios = std::to_array<KnownRatio>({
     {"miss_rate", "dTLB-load-misses", "dTLB-loads", true},
 });
 
-// False if the name is no such event's.
+// False if `name` is not one of the events of usage_events.hpp.
 bool add_usage_row(Plan& plan, const CoreRequest& request, std::string_view name,
                    const char* level = "") {
   auto row = request.offers_usage ? usage_row(name, request.target.scope, request.has_command)

@@ -2,7 +2,7 @@
 
 #include "sources/core/event_rows.hpp"
 
-// Events that are no counters: the run's length, and what the kernel says of a command that ended.
+// Events that need no counter: the run's length, and the resource usage of a command that ended.
 namespace bytelane {
 
 inline constexpr std::string_view duration_event = "duration_time";

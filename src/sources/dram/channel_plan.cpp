@@ -5,12 +5,12 @@
 namespace bytelane {
 namespace {
 
-// One box, or one of its channels, on one socket.
+// One PMU instance, or one of the channels that it counts, on one socket.
 struct Channel {
   std::string name;
   const Pmu* pmu;
   int cpu;
-  std::string selector;  // what the table's events have as {}
+  std::string selector;  // replaces {} in the table's events
 };
 
 std::map<int, std::vector<Channel>> channels_by_socket(const Machine& machine,

@@ -59,7 +59,7 @@ class DramJudge : public Judge {
     std::ranges::move(watch_.findings(*plan, mean, summary.seconds),
                       std::back_inserter(findings.faults));
     add_limit_hints(*plan, mean.front(), findings.hints);
-    // Bandwidth that was given away matters once the rest runs out.
+    // Empty channels deserve a warning only once the populated ones are saturated.
     const bool saturated =
         std::ranges::count(findings.faults, "dram_saturated", &Finding::code) > 0;
     for (Finding& finding : findings.known) {

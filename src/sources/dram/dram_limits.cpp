@@ -7,7 +7,7 @@
 namespace bytelane {
 namespace {
 
-// A count and its time are not read at one instant.
+// A count and its time are not read at one instant, so a rate may slightly exceed the peak.
 constexpr double peak_allowance = 1.05;
 
 // The clock stops while DRAM sleeps, so only a rate that is a standard speed is believed.
@@ -67,7 +67,8 @@ class LimitSetter {
     }
   }
 
-  // Which PMU is which slot's channel is not documented, so the traffic must bear it out.
+  // Which PMU counts which slot is not documented, so the firmware's order is trusted only if the
+  // traffic agrees with it.
   void mark_empty(const std::vector<std::size_t>& channels, const SocketChannels& known,
                   int active) {
     bool order_fits = known.has_dimm.size() == channels.size();
@@ -92,7 +93,7 @@ class LimitSetter {
     const auto known = limits_->sockets.find(socket.place.socket.value_or(0));
     const bool is_known = known != limits_->sockets.end();
     if (is_known) mark_empty(channels, known->second, active);
-    // Boxes that fail though every DIMM is seen have no channel behind them.
+    // If every populated channel shows traffic, a PMU instance that fails has no DIMM behind it.
     if (is_known && active > 0 && active == known->second.populated &&
         !dram_of(*plan_).rows[at].partial) {
       socket.is_comparable = true;
@@ -145,7 +146,7 @@ class LimitSetter {
     }
   }
 
-  // By the peaks, or else evenly among the sockets.
+  // Splits the machine's limit in proportion to the peaks, or else evenly among the sockets.
   void share_out_measured_limit() {
     if (!limits_->measured) return;
     const auto machine_peak = row(0).peak;

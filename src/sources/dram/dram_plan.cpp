@@ -76,7 +76,7 @@ void mark_missing_hbm(Plan& plan, const Machine& machine, const ControllerTable&
   plan.findings.push_back({"not_measured", Severity::note, "HBM", reason.cause, reason.fix});
 }
 
-// Only being a guest lies deeper than this: loading a driver would not bring the events.
+// Reported before a missing driver, since loading one would not add these events.
 std::optional<Reason> why_not_so_fine(const Machine& machine, const ControllerTable* table,
                                       const DramRequest& request) {
   if (request.detail >= DramDetail::rank && (table == nullptr || !table->ranks)) {

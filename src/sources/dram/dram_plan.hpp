@@ -23,7 +23,7 @@ struct DramRequest {
   bool with_clock = false;       // to learn the DIMMs' speed
   std::optional<double> stated_peak;
   std::optional<std::string> dimms_path;
-  bool is_required = false;  // else unreadable files cost only DRAM's rows
+  bool is_required = false;  // if false, an error only leaves DRAM unmeasured
 };
 
 // Adds the machine's total, each socket's, each channel's and what `request` asks for below them.

@@ -31,7 +31,7 @@ struct DramRowPlan {
   std::vector<std::size_t> reads;
   std::vector<std::size_t> writes;
   std::vector<std::size_t> unsplit;  // reads and writes together
-  std::vector<std::size_t> less;     // taken off the total
+  std::vector<std::size_t> less;     // subtracted from the total
   // These six share one scale, and only their quotients have a meaning.
   std::vector<std::size_t> columns;
   std::vector<std::size_t> activates;

@@ -17,7 +17,7 @@ Reading not_negative(Reading reading) {
   return reading;
 }
 
-// With a term missing, a difference is no lower bound, as a sum is.
+// A sum with a term missing is still a lower bound. A difference is not, so it gives no value.
 Reading traffic_sum(const Plan& plan, const Window& window,
                     const std::vector<std::size_t>& counters) {
   Reading reading = not_negative(sum_counters(plan, window, counters));

@@ -28,17 +28,18 @@ struct DramRow {
 
   std::optional<double> peak;
   LimitSource peak_source = LimitSource::flag;
-  bool peak_is_inferred = false;  // its count of channels is
+  bool peak_is_inferred = false;  // the number of channels was inferred
   std::optional<double> measured_limit;
-  bool is_comparable = false;  // with its limits: it is all of the place's traffic, and possible
+  bool is_comparable = false;  // complete and plausible, so it can be set against a limit
   bool exceeds_peak = false;
-  bool has_impossible_part = false;  // itself, or a row that it sums
+  bool has_impossible_part = false;  // it, or a row that it sums, exceeds its peak
   Status status = Status::unknown;
   double saturated_seconds = 0;  // in a run's mean: for how long it, or a socket of it, was HIGH
 
   [[nodiscard]] std::optional<double> limit() const { return peak ? peak : measured_limit; }
   [[nodiscard]] std::optional<double> share_of(const std::optional<double>& rate) const;
-  // What HIGH is judged by: the measured limit or else the peak, and less for scattered accesses.
+  // The rate that the HIGH status refers to: the measured limit or else the peak, lowered when the
+  // row-hit rate is poor.
   [[nodiscard]] std::optional<double> attainable() const;
 };
 

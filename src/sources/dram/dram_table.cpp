@@ -145,7 +145,8 @@ std::string rounded_time(double seconds) {
                            : fmt::format("{:.0f} h", seconds / 3600);
 }
 
-// " on socket 1 for 5 s of 2 h", less what would be all of the machine or of the run.
+// " on socket 1 for 5 s of 2 h", leaving out the sockets if it was all of them, and the time if it
+// was the whole run.
 std::string extent_of_saturation(const Frame& frame) {
   std::vector<int> saturated;
   std::size_t sockets = 0;

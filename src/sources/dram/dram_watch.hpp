@@ -14,9 +14,9 @@ class DramWatch {
   [[nodiscard]] std::vector<Finding> findings(const Plan& plan, const std::vector<DramRow>& mean,
                                               double seconds) const;
 
-  // A mean that has an impossible interval in it has no share of a limit.
+  // If any interval exceeded the peak, the mean is not shown as a percentage of a limit.
   void withhold_shares(std::vector<DramRow>& mean) const;
-  // A mean does not show how long its episodes were.
+  // Adds how long each row was saturated, which its mean does not show.
   void add_saturated_seconds(std::vector<DramRow>& mean) const;
 
  private:

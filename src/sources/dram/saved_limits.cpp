@@ -51,7 +51,7 @@ std::string limits_file_name(std::string host) {
 std::string limits_path(const Machine& machine) {
   const char* state = std::getenv("XDG_STATE_HOME");
   const char* home = std::getenv("HOME");
-  const bool has_state = state != nullptr && state[0] == '/';  // XDG has a relative one ignored
+  const bool has_state = state != nullptr && state[0] == '/';  // XDG ignores relative paths
   if (!has_state && (home == nullptr || home[0] == '\0')) {
     throw Error(ErrorKind::failed,
                 "there is no folder for saved limits: set HOME or XDG_STATE_HOME");

@@ -18,7 +18,7 @@ struct SavedLimit {
 };
 
 struct SavedLimits {
-  // What they hold for. With another CPU or other DIMMs they are void.
+  // The machine that was measured. The limits are ignored once its CPU or memory has changed.
   std::string cpu;
   int cpus = 0;
   std::uint64_t memory_gibibytes = 0;

@@ -14,7 +14,7 @@ class EventFinder {
   struct Match {
     std::optional<std::size_t> row;
     std::optional<Reason> missing;
-    bool follows_modes = true;  // clocks and whole sockets count every mode alike
+    bool follows_modes = true;  // false for clocks and uncore events, which ignore :u and :k
     // Asked for in every mode but counted in user space, as it is without privileges.
     bool is_user_part = false;
   };

@@ -19,7 +19,7 @@ struct MetricRequest {
   void add(std::string_view text);
   [[nodiscard]] bool empty() const { return names.empty() && definitions.empty(); }
 
-  std::vector<MetricDefinition> definitions;  // the last of a name counts, and hides ours
+  std::vector<MetricDefinition> definitions;  // these override built-in and earlier ones
   std::vector<std::string> names;             // to show; none = all of `definitions`
   Parts source_options;  // the request's parts for sources that only a formula asks for
 };

@@ -152,7 +152,7 @@ class MetricJudge : public Judge {
     if (!modes.empty()) row.mode = modes.size() == 1 ? *modes.begin() : CountMode::all;
     Reading& reading = row.reading;
     if (metric.formula) reading = metric.formula->evaluate(readings);
-    // The inputs then did not see the same work.
+    // Inputs with different scopes, or multiplexed separately, did not count the same work.
     if (scopes.size() > 1 || (reading.method == Method::scaled && metric.schedules.size() > 1)) {
       reading.method = Method::estimated;
     }

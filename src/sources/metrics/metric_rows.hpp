@@ -16,7 +16,7 @@ struct MetricRow {
   Reading reading;
   std::optional<Scope> scope;        // the widest of its inputs'; none without counts
   std::optional<CountMode> mode;     // none if no input tells modes apart
-  std::optional<Reason> root_cause;  // of `reading.missing`, without the inputs that lead to it
+  std::optional<Reason> root_cause;  // `reading.missing` without the chain of input names
 };
 
 using MetricRows = std::vector<MetricRow>;

@@ -6,7 +6,7 @@
 namespace bytelane {
 namespace {
 
-// Less is an idle link's chatter, which proves nothing.
+// An idle link carries a little background traffic, so less than this proves nothing.
 constexpr double least_checked_bytes = 100e6;
 
 LinkCheck::Verdict verdict_of(const LinkCheck& check) {

@@ -17,7 +17,7 @@ struct LinkCheck {
   std::optional<int> link;
   bool is_tx = true;
   std::optional<double> bytes;
-  double uncertain_bytes = 0;  // either way: they moved while the other tool was reading
+  double uncertain_bytes = 0;  // plus or minus: traffic while the other tool was reading
   std::optional<double> reference_bytes;
   Verdict verdict = Verdict::not_measured;
 };

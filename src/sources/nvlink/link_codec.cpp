@@ -91,7 +91,7 @@ void code_late_links(Coder& coder, LateLinks& late) {
   if (speed > 0) late.wire_bytes_per_second = static_cast<double>(speed);
 }
 
-// What was added to the format follows all else, where a reader that does not know it has stopped.
+// Fields added to the format later come last, so that an older bytelane stops reading before them.
 void code_appendix(Coder& coder, GpuSample& gpu, std::size_t /*links*/, std::uint64_t* last) {
   std::uint64_t flags = appendix_flags(gpu);
   coder.plain(flags);

@@ -4,7 +4,7 @@
 
 namespace bytelane {
 
-// The GPUs' part of a recorded snapshot. Its end may be left out, so no other source's can follow.
+// The GPUs' part of a recorded snapshot. It ends in optional fields, so it must come last.
 void code_gpus(Coder& coder, const Plan& plan, Snapshot& snapshot,
                std::vector<std::uint64_t>& last);
 

@@ -162,7 +162,7 @@ std::string remedies_table(const Style& style, const DramExplanation& explanatio
   return "\n" + table.render(style);
 }
 
-// This model has no cache, and would otherwise acquit the commonest slow stride.
+// This model has no cache, so a stride that is slow from cache conflicts would look harmless.
 std::string cache_hint(const Style& style, const DramExplanation& explanation) {
   const auto& pattern = explanation.pattern;
   if (!pattern || pattern->kind != model::PatternKind::stride || pattern->bytes % 128 != 0)

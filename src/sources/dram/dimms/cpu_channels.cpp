@@ -39,7 +39,7 @@ struct ChannelsByModel {
   CpuChannels channels;
 };
 
-// Those for which the table of controllers has no count, or a higher one.
+// CPUs for which data/controllers.json gives no channel count, or too high a count.
 std::optional<CpuChannels> channels_by_model(const CpuIdentity& cpu) {
   const auto intel = [](std::vector<int> models) {
     return CpuMatch{std::string(intel_vendor), 6, std::move(models)};
@@ -74,7 +74,7 @@ std::optional<CpuChannels> channels_of_cpu(const CpuIdentity& cpu) {
   const ControllerTable* table = controller_table_for(cpu);
   if (table == nullptr || !table->channels_per_socket) return std::nullopt;
   const int channels = *table->channels_per_socket;
-  // A Core that is cut from a server's die.
+  // A desktop Core built on a server die has fewer channels than the Xeon.
   if (channels > 2 && contains(cpu.name, "Core(TM)")) return CpuChannels{4, false};
   return CpuChannels{channels};
 }

@@ -18,8 +18,8 @@ struct SpeedRange {
   int most;                 // with room for overclocking
 };
 
-// The first that fits counts. It is AMD's firmware that mostly gives the clock, so a type's
-// slowest speeds, which are also the clocks of its common ones, are believed only of others.
+// The first matching row applies. AMD firmware often reports the clock instead of MT/s, and a
+// type's slowest speeds equal the clocks of its common ones, so on AMD those are not trusted.
 constexpr auto speed_ranges = std::to_array<SpeedRange>({
     {"DDR2", "", 533, 1200},
     {"DDR3", intel_vendor, 800, 3200},

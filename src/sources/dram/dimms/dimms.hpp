@@ -32,7 +32,7 @@ struct DimmInventory {
   CpuIdentity cpu;      // where the source has it
   int cpu_sockets = 0;  // on the board; 0 = unknown
   int filled_cpu_sockets = 0;
-  bool may_lack_slots = false;  // the file is cut where another socket's could stand
+  bool may_lack_slots = false;  // the file is truncated where more slots could follow
   std::optional<Finding> passed_over;
 };
 

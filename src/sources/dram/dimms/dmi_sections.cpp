@@ -94,7 +94,7 @@ class DmiReader {
     handle_ = line.text;
     type_ = dmi_type_in(line.text);
     last_number_ = line.number;
-    // A slot must not vanish for want of its title.
+    // Open the section now, so that a slot is kept even if its title line is missing.
     const auto* const title = std::ranges::find(dmi_titles, type_.value_or(0), &DmiTitle::type);
     if (title != dmi_titles.end()) open(line, *title);
   }

@@ -18,7 +18,7 @@ std::optional<int> dmi_number(const DmiSection& section, std::string_view key) {
   if (!value || (parts.size() > 1 && is_digit(parts[1][0]))) {
     throw section.lines.at(key).refusal("this is not a whole number as dmidecode prints it");
   }
-  // A cut speed is a plausible one, but has lost its unit.
+  // A truncated speed still looks plausible; only the missing unit gives it away.
   const bool is_cut = key.ends_with("Speed") && parts.size() == 1;
   if (is_cut || *value == 0 || *value > 1'000'000) return std::nullopt;
   return static_cast<int>(*value);
@@ -44,7 +44,7 @@ std::vector<DmiSection> without_repeats(const std::vector<DmiSection>& sections)
   return kept;
 }
 
-// Its GB are GiB.
+// dmidecode prints GB but means GiB.
 std::optional<std::uint64_t> dmi_size(std::string_view text) {
   const auto parts = words(text);
   if (parts.size() != 2) return std::nullopt;
@@ -107,7 +107,7 @@ void add_processor(DimmInventory& inventory, const DmiSection& section) {
   if (inventory.filled_cpu_sockets++ == 0) inventory.cpu = cpu_in(section);
 }
 
-// Firmware may list fewer slots than it announces, so only a text that shows a cut is refused.
+// Firmware may list fewer slots than it announces, so only clearly truncated text is refused.
 void check_for_cuts(const std::string& file, const DmiSections& text, std::size_t slots,
                     std::size_t announced_slots) {
   if (text.gap && (announced_slots == 0 || slots < announced_slots)) {

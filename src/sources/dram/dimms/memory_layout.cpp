@@ -49,7 +49,7 @@ std::vector<Slots> slots_by_socket(const Slots& slots, const SlotKeys& keys, int
   return sockets;
 }
 
-// Counts each socket's channels from the firmware's list, as far as the CPUs bear it out.
+// Counts each socket's channels from the firmware's list, and checks them against the CPU model.
 class ChannelCounter {
  public:
   ChannelCounter(const DimmInventory& inventory, Slots slots, MemoryLayout& layout)
@@ -60,7 +60,7 @@ class ChannelCounter {
         layout_(&layout) {
     if (inventory.cpu.name.empty() && !cpu_ && has_client_controllers(slots_))
       cpu_ = CpuChannels{2, false};
-    // Such a CPU works alone, though some firmware lists each of its cores.
+    // Such a CPU is single-socket, though some firmware lists each of its cores.
     if (cpu_ && cpu_->most <= 2) cpus_ = cpu_sockets_ = 1;
   }
 
@@ -95,7 +95,7 @@ class ChannelCounter {
       return Reason{fmt::format("the list has slots for only {} of {}", sockets.size(), cpus),
                     give_the_peak};
     }
-    // The slots of an absent CPU are no loss.
+    // The slots of an empty CPU socket do not count as unused channels.
     if (std::ssize(sockets) > cpus_)
       std::erase_if(sockets, [](const Slots& socket) { return dimms_in(socket) == 0; });
     if (cpus_ > 0 && std::ssize(sockets) > cpus_) {
@@ -201,7 +201,7 @@ std::optional<Reason> find_speed(MemoryLayout& layout, const Slots& dimms, const
 // Returns why there is none.
 std::optional<Reason> find_peak(MemoryLayout& layout, const DimmInventory& inventory,
                                 const std::vector<int>& edac_channels) {
-  // The firmware's own flash chip has no place among the slots; persistent memory has.
+  // Drop the firmware's flash chip, but keep persistent memory, which does occupy a slot.
   Slots slots = inventory.slots;
   std::erase_if(slots,
                 [](const Dimm& slot) { return !slot.is_dram && slot.size_bytes < (1U << 30U); });

@@ -23,7 +23,7 @@ struct MemoryLayout {
   std::optional<int> megatransfers;  // configured
   std::optional<int> rated_megatransfers;
   std::optional<double> channel_bytes_per_second;
-  Basis basis = Basis::unknown;       // of the count of channels; `cpu` is an inference
+  Basis basis = Basis::unknown;       // how channels were counted; `cpu` = inferred
   std::vector<SocketMemory> sockets;  // empty where that is unknown
   std::optional<Reason> unclear;      // why there is no peak
   bool may_lack_slots = false;
@@ -37,7 +37,7 @@ struct MemoryLayout {
 [[nodiscard]] MemoryLayout lay_out(const DimmInventory& inventory,
                                    const std::vector<int>& edac_channels);
 
-// Doubts about the list, and bandwidth that the population gives away.
+// Doubts about the list, and bandwidth lost to empty channels or slow DIMM settings.
 [[nodiscard]] std::vector<Finding> layout_findings(const MemoryLayout& layout);
 
 }  // namespace bytelane

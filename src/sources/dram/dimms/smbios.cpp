@@ -18,7 +18,7 @@ struct SmbiosRecord {
   std::string_view fixed;
   std::vector<std::string_view> strings;
 
-  // 0, which means "unknown" in every field, where an older and shorter structure has none.
+  // Gives 0, SMBIOS's "unknown", for a field that an older and shorter structure lacks.
   [[nodiscard]] std::uint32_t number(std::size_t offset, std::size_t bytes) const {
     std::uint32_t value = 0;
     for (std::size_t at = bytes; at > 0 && offset + bytes <= fixed.size(); --at) {
@@ -122,11 +122,11 @@ void add_processor(DimmInventory& inventory, const SmbiosRecord& record) {
 
 std::vector<Dimm> parse_smbios(std::string_view table) {
   const SmbiosTable parsed = smbios_table_in(table);
-  // Some of the slots would give a peak that is too low.
+  // A partial list of slots would give a peak that is too low.
   return parsed.is_damaged ? std::vector<Dimm>{} : slots_in(parsed);
 }
 
-// The bare table has no mark of its own. Two whole structures in a row are no accident, if one is
+// The raw table has no magic number. Two whole structures in a row are no accident, if one is
 // of a type that every machine has.
 bool starts_as_smbios(std::string_view bytes) {
   const auto records = smbios_table_in(bytes).records;

@@ -25,7 +25,7 @@ struct DcgmField {
   int id = 0;  // DCGM's; for a field of one link, that of the GPU's total
   Kind kind = Kind::tx_rate;
   LinkError error = LinkError::other;
-  // Errors of one kind add up within a family. Each family counts the same ones again.
+  // DCGM reports the same errors in several families of fields, so sums stay within one family.
   int family = 0;
   std::optional<int> link;
 

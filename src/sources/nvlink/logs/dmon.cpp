@@ -106,8 +106,8 @@ bool DmonParser::check_values(const PastedLine& line, const std::vector<Column*>
       if (is_final && line.is_last && no_dmon_value.starts_with(cell)) return false;
       throw line.refusal(fmt::format("'{}' is no rate or count", cell));
     }
-    // A cut number is a plausible one. Only one as long as any other is known to be whole. A cut
-    // error count is too low, which hides less than losing the row would.
+    // A truncated number still looks valid, so the last is trusted only if it is as long as the
+    // longest so far. An error count is kept anyway: too low is better than none.
     most_digits = std::max(most_digits, column.most_digits);
     const bool is_traffic = column.field->kind != DcgmField::Kind::errors;
     if (is_final && is_traffic && line.may_be_cut && value > 0 && cell.size() < most_digits)

@@ -127,8 +127,8 @@ void ExporterParser::add(const PastedLine& line) {
       figures_.try_emplace(key, Figure{.group = group_, .value = std::string(metric->value)});
   figure->second.series.emplace(metric->series);
   figure->second.shares.insert(metric->share());
-  // The exporter ends every line, so a page that does not may be cut within the number. A cut
-  // error count is too low, which hides less than leaving it out would.
+  // The exporter ends every line with a newline, so without one the number may be truncated. An
+  // error count is kept anyway: too low is better than none.
   const bool is_usable = !line.may_be_cut || parse_double(metric->value) == 0 ||
                          field->kind == DcgmField::Kind::errors;
   if (is_new) values_.store(log_.moments.back(), gpu, *field, is_usable ? metric->value : "");

@@ -34,7 +34,7 @@ std::optional<NvidiaTool> tool_of(std::string_view line, bool has_short_headings
   return std::nullopt;
 }
 
-// What is left of a tool's line that was cut before it showed whose it is: "GPU 1".
+// A line truncated too early to tell which tool printed it: "GPU 1".
 bool is_stump(std::string_view line) {
   static constexpr auto starts =
       std::to_array<std::string_view>({"GPU", "Link", "#Entity", "# HELP", "# TYPE", "DCGM_"});

@@ -72,7 +72,7 @@ void keep_error_counts(GpuSample& sample, const GpuSample& before) {
   }
 }
 
-// A GPU that lacks all of them is judged as a silent source.
+// False if all of the GPU's counters are missing, which is reported as source_silent instead.
 bool lacks_some_counters(const GpuSample& sample, const GpuSample& before) {
   if (std::ranges::none_of(sample.links, &LinkSample::has_totals)) return false;
   for (std::size_t link = 0; link < sample.links.size(); ++link) {
@@ -133,7 +133,8 @@ std::vector<GpuPlan> logged_gpus(const LinkLog& log, const SmiParser& smi,
 std::vector<GpuPlan> gpus_with_states_only(const SmiParser& smi) {
   std::vector<GpuPlan> gpus = smi.gpus();
   if (gpus.empty()) return gpus;
-  // Older drivers print nothing under a GPU without active links; but so does a cut.
+  // Older drivers print nothing under a GPU without active links; but truncated output looks the
+  // same.
   for (const auto& [index, name] : smi.bare_gpus()) {
     gpus.push_back({.index = index,
                     .name = name,

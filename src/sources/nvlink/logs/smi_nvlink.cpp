@@ -178,7 +178,7 @@ bool SmiParser::has_raw_and_payload() const {
          std::ranges::any_of(blocks_, &Block::has_payload);
 }
 
-// Of a link that is known to exist: nvidia-smi may leave a dead one out.
+// For a link known to exist. nvidia-smi may omit a dead link, so unlisted counts as inactive.
 bool SmiParser::shows_inactive(const Block& block, int link) const {
   const auto speed = block.speeds.find(link);
   return speed == block.speeds.end() ? block.is_status() && is_whole(block) : !speed->second;
