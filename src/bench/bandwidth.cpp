@@ -112,8 +112,8 @@ BandwidthResult measure_bandwidth(Bench& bench, const BandwidthOptions& options)
     result.findings.push_back(
         {.code = "unequal_cores",
          .where = format_quantity(cpus.size(), "thread"),
-         .evidence =
-             "the cores differ in speed and get equal shares, so the memory may be able to do more",
+         .evidence = "the cores differ in speed but get equal work, so the memory's real limit may "
+                     "be higher",
          .advice = "compare with fewer --threads, which takes the fastest cores"});
   }
   // All threads first: that is the machine's limit, and it must not be what an early stop loses.

@@ -222,7 +222,7 @@ void Bench::conclude(Experiment& experiment) {
          .where = step_,
          .evidence = stop_signal_ ? "interrupted here; the rest was not measured"
                                   : "out of time here; the rest was not measured",
-         .advice = stop_signal_ ? "" : "'bytelane bench' takes the time that it needs"});
+         .advice = stop_signal_ ? "" : "run 'bytelane bench', which has no time limit"});
   }
 }
 

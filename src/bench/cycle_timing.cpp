@@ -64,10 +64,11 @@ CycleTiming time_sum(Kernel& kernel, CycleMode mode) {
   timing.samples = counts.size();
   timing.refused = cycle_samples - counts.size();
   if (const auto& why = counter.why_no_cycles()) {
-    timing.findings.push_back({.code = "not_core_cycles",
-                               .where = "cycles",
-                               .evidence = fmt::format("a timer stands in: {}", why->what()),
-                               .advice = why->fix()});
+    timing.findings.push_back(
+        {.code = "not_core_cycles",
+         .where = "cycles",
+         .evidence = fmt::format("a timer is used instead of the cycle counter: {}", why->what()),
+         .advice = why->fix()});
   }
   return timing;
 }

@@ -47,13 +47,15 @@ void note_few_runs(std::vector<Finding>& findings, const std::vector<Match>& mat
       "save several runs of each with bytelane stat -r, or append their JSON to one file";
   if (any_figure(
           [](const Quantity& one) { return one.stated_error && !one.stated_error->freedom; })) {
-    findings.push_back({"noise_assumed", Severity::note, "one run on each side",
-                        "the intervals assume that runs vary by 10%, beside each run's own error",
-                        "append several runs of each to its file, and their own noise is used"});
+    findings.push_back(
+        {"noise_assumed", Severity::note, "one run on each side",
+         "the intervals assume that runs vary by 10%, on top of each run's own error",
+         "append several runs of each to its file, and their own noise is used"});
   } else if (any_figure([](const Quantity& one) { return !has_known_noise(one); })) {
-    findings.push_back({"one_run", Severity::note, "one run on each side",
-                        "that cannot tell a change from noise; nor can a recording's intervals",
-                        fmt::format("use diff --run, or {}", appending)});
+    findings.push_back(
+        {"one_run", Severity::note, "one run on each side",
+         "that cannot tell a change from noise, and a recording's intervals do not count as runs",
+         fmt::format("use diff --run, or {}", appending)});
   }
 }
 
@@ -81,8 +83,8 @@ std::vector<Finding> caveats(const Result& before, const Result& after,
   for (const Result* result : {&before, &after}) {
     if (result->is_undecided) {
       findings.push_back({"inconclusive", Severity::note, result->name,
-                          "where saw too little of this run to decide, so a finding that it lacks "
-                          "may only be unseen"});
+                          "'bytelane where' sampled too little of this run to decide, so it may "
+                          "have missed findings"});
     }
     if (result->exit_status == 0) continue;
     findings.push_back({"command_failed", Severity::warning, result->name,

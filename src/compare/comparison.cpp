@@ -168,8 +168,9 @@ void note_drift(Comparison& comparison, const std::vector<Match>& matches) {
     return;
   comparison.findings.push_back(
       {"saved_apart", Severity::note, "the times",
-       "their intervals allow for the machine's drift between the two batches of runs",
-       "diff --run makes the runs in turns, and sees far smaller changes"});
+       "their intervals are widened, since the machine's speed may have drifted between the two "
+       "batches of runs",
+       "diff --run alternates the two commands, and detects far smaller changes"});
 }
 
 std::string words_for(const std::string& mode) {
@@ -228,12 +229,13 @@ Comparison compare_results(Result before, Result after, const Design& design) {
   put_in_order(comparison.changes);
   if (!design.is_paired) note_drift(comparison, matches);
   if (!has_rates && (before.is_guessed || after.is_guessed) && lengths_differ(before, after, 0.1)) {
-    comparison.findings.push_back({"lengths_differ", Severity::warning, "the lengths",
-                                   fmt::format("{} against {}. The counts are taken to be a whole "
-                                               "command's, and are not compared per second",
-                                               format_seconds(mean_of(before.seconds)),
-                                               format_seconds(mean_of(after.seconds))),
-                                   "if they are from -p or --duration, count for equally long"});
+    comparison.findings.push_back(
+        {"lengths_differ", Severity::warning, "the lengths",
+         fmt::format("{} against {}. The counts are taken to be a whole "
+                     "command's, and are not compared per second",
+                     format_seconds(mean_of(before.seconds)),
+                     format_seconds(mean_of(after.seconds))),
+         "if they are from -p or --duration, count for the same length of time on both sides"});
   }
   if (has_rates) {
     comparison.findings.push_back({"lengths_differ", Severity::note, "the lengths",

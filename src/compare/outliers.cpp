@@ -176,7 +176,7 @@ class NodeJudge {
     if (norm.median > 0 && std::isfinite(cell->second->value / norm.median))
       change.ratio = std::max(0.0, cell->second->value / norm.median);
     if (deviations_.contains(column) && std::abs(deviations_.at(column).own) <= norm.tolerance)
-      change.reason = "beside the others of " + fleet_->columns[column].parent;
+      change.reason = "compared with the rest of " + fleet_->columns[column].parent;
     return change;
   }
 

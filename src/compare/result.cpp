@@ -12,7 +12,7 @@ namespace {
 void check_is_same_thing(const std::string& first, const std::string& next) {
   if (first == next) return;
   throw Error(ErrorKind::bad_input,
-              fmt::format("its results are not runs of one thing: {}, and then {}",
+              fmt::format("its results are not runs of the same thing: {}, and then {}",
                           first.empty() ? "unnamed" : first, next.empty() ? "unnamed" : next),
               "keep each in a file of its own");
 }

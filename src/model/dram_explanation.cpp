@@ -100,7 +100,8 @@ std::vector<DramRemedy> pattern_remedies(const DramExplanation& explanation, Dra
   }
   const std::uint64_t run_bytes = 4 * std::max(pattern.bytes, burst_bytes);
   if (pattern.kind == PatternKind::random && run_bytes <= memory.device().row_bytes()) {
-    try_bytes("longer_runs", run_bytes, fmt::format("use {} bytes at each place", run_bytes));
+    try_bytes("longer_runs", run_bytes,
+              fmt::format("access {} consecutive bytes at a time", run_bytes));
   }
   for (const auto& trial : controller_trials(memory, controller)) {
     remedies.push_back(
@@ -117,7 +118,7 @@ DramExplanation explanation_of(const DramMemory& memory, const DramController& c
                   "another's data.",
                   memory.device().burst_bytes()));
   if (result.wrapped_requests > 0) {
-    assumptions.push_back(fmt::format("Addresses wrap at the memory's {}; {} did.",
+    assumptions.push_back(fmt::format("Addresses past the memory's {} wrap around; {} did.",
                                       format_size(memory.capacity_bytes()),
                                       format_count(static_cast<double>(result.wrapped_requests))));
   }

@@ -49,7 +49,8 @@ unsigned count_bits(const char* noun, std::optional<unsigned> count, std::size_t
                     unsigned most) {
   if (!count) return static_cast<unsigned>(std::min<std::size_t>(mapped_bits, bits_for(most)));
   if (!std::has_single_bit(*count) || *count > most) {
-    throw bad_input("the model takes a power of two {}, up to {}, not {}", noun, most, *count);
+    throw bad_input("the number of {} must be a power of two, up to {}, not {}", noun, most,
+                    *count);
   }
   return bits_for(*count);
 }

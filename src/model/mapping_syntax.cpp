@@ -35,7 +35,7 @@ unsigned address_bit(std::string_view text) {
   const int bit = parse_int(text).value_or(-1);
   if (bit < 0 || bit > 63) {
     throw Error(ErrorKind::bad_input,
-                fmt::format("'{}' in the mapping is no address bit, 0 to 63", text),
+                fmt::format("'{}' in the mapping is not an address bit from 0 to 63", text),
                 "write one bit as 13, an XOR as 13^17, and a run of single bits as 17-32");
   }
   return static_cast<unsigned>(bit);

@@ -86,11 +86,12 @@ void add_wall_lines(Table& table, const RegionResult& region) {
         region.threads > 1 &&
         std::ranges::all_of(region.each_thread,
                             [](const RegionThread& thread) { return thread.seconds.has_value(); });
-    table.add({{"  wall time"},
-               {"not measured"},
-               {},
-               {is_each_timed ? "its threads may have taken turns; put one region around their work"
-                              : "too short beside the cost of measuring, or not ended in order"}});
+    table.add(
+        {{"  wall time"},
+         {"not measured"},
+         {},
+         {is_each_timed ? "its threads may have taken turns; put one region around their work"
+                        : "too short compared with the cost of measuring, or ended out of order"}});
     return;
   }
   table.add({{"  wall time"},

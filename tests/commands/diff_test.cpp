@@ -234,7 +234,7 @@ TEST_F(Diff, BadFilesAreRefusedWithTheCause) {
       {R"({"schema":2,"type":"summary"})", "later bytelane"},
       {R"({"schema":1,"type":"summary","events":[{"name":"cycles","value":"many"}]})", "damaged"},
       {summary_with("other", {1}).dump(), "no figure in common"},
-      {saved + run("stat -e cycles --json -- /bin/true").err, "not runs of one thing"}};
+      {saved + run("stat -e cycles --json -- /bin/true").err, "not runs of the same thing"}};
   for (const auto& [content, cause] : cases) {
     const Outcome outcome = diff_texts(saved, content);
     EXPECT_EQ(outcome.status, 2) << cause;

@@ -12,7 +12,7 @@ namespace {
 std::optional<double> number_from(const Document& value, std::string_view key) {
   if (value.is_null()) return std::nullopt;
   if (!value.is_number() || std::abs(value.get<double>()) > 1e30)
-    throw bad_input("a result is damaged: '{}' is no possible number", key);
+    throw bad_input("a result is damaged: '{}' is not a valid number", key);
   return value.get<double>();
 }
 
@@ -27,7 +27,7 @@ const Document& field(const Document& object, std::string_view key) {
 const Document& rows_in(const Document& object, std::string_view key) {
   const Document& rows = field(object, key);
   if (!rows.is_null() && !rows.is_array())
-    throw bad_input("a result is damaged: '{}' is no list", key);
+    throw bad_input("a result is damaged: '{}' is not a list", key);
   return rows;
 }
 

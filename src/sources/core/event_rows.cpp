@@ -71,8 +71,8 @@ class CoreJudge : public Judge {
       findings.doubts.push_back(
           {.code = "not_scaled",
            .where = name_some(unscaled),
-           .evidence = "it counts only on some of the cores, so time on the others "
-                       "cannot be told from multiplexing and is not made up for",
+           .evidence = "it counts only on some of the cores, and time spent on the others looks "
+                       "like multiplexing, so the count is not scaled up",
            .advice = "pin the command to those cores with taskset; if time is still "
                      "missing, ask for fewer events"});
     }
@@ -80,8 +80,8 @@ class CoreJudge : public Judge {
     findings.doubts.push_back(
         {.code = "possibly_hidden",
          .where = name_some(doubtful_zeros),
-         .evidence = "it read exactly zero in a virtual machine, as an event that the hypervisor "
-                     "hides does too",
+         .evidence = "it read exactly zero in a virtual machine, which also happens when the "
+                     "hypervisor hides an event",
          .advice = "before you trust the zero, count a program that is sure to cause the event"});
   }
 };

@@ -30,7 +30,8 @@ Reading usage_reading(std::string_view name, const Window& window) {
   if (name == peak_memory_event) return whole(usage.peak_resident_bytes);
   if (name != huge_share_event)
     return whole(name == "user_time" ? usage.user_seconds : usage.system_seconds);
-  if (usage.huge_shares == 0) return {.missing = Reason{"its memory was not seen near its peak"}};
+  if (usage.huge_shares == 0)
+    return {.missing = Reason{"no sample was taken while its memory use was near the peak"}};
   Reading share = whole(usage.huge_share_sum / usage.huge_shares);
   share.method = Method::estimated;
   return share;

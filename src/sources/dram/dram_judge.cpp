@@ -22,7 +22,8 @@ void add_limit_hints(const Plan& plan, const DramRow& total, std::vector<Finding
   if (counts_a_command && !total.share_of(total.limit())) {
     notes.push_back({"try_pressure", Severity::note, "DRAM",
                      "these counters cannot tell whether memory limits the program",
-                     "sampling can, and names the data and the lines: bytelane where -- COMMAND"});
+                     "to find out, and to see which data and source lines wait, run: bytelane "
+                     "where -- COMMAND"});
   }
 }
 

@@ -96,8 +96,8 @@ std::optional<Finding> channel_imbalance(const Channels& channels) {
     finding.evidence = fmt::format("only {} of its {} populated channels carry traffic; silent: {}",
                                    channels.active.size(), populated, name_some(channels.silent));
     finding.advice =
-        "check that the DIMMs sit in the slots that the board's manual names, and the firmware's "
-        "log for one that it turned off";
+        "check that the DIMMs sit in the slots that the board's manual names, and look in the "
+        "firmware's log for a DIMM that it disabled";
     return finding;
   }
   if (rate_of(*most) <= 1.5 * rate_of(*least)) return std::nullopt;
@@ -120,8 +120,8 @@ std::optional<Finding> silent_channels(const Channels& channels) {
                              format_quantity(channels.active.size(), "other channel")),
                  channels.populated
                      ? "it has DIMMs on more channels than that; try again under load"
-                     : "normal without a DIMM there, or if the CPU has fewer channels than "
-                       "counters; to tell that from a failure, give the DIMMs as --dimms"};
+                     : "normal if it has no DIMM, or if the CPU has fewer channels than counters; "
+                       "to rule out a failure, pass the output of 'sudo dmidecode' as --dimms"};
 }
 
 std::optional<Finding> socket_imbalance(const std::vector<DramRow>& rows) {
@@ -163,8 +163,8 @@ std::optional<Finding> above_peak(const std::vector<DramRow>& rows) {
   return Finding{"counter_implausible", Severity::warning, name_some(names),
                  fmt::format("{} is impossible with a peak of {}/s, so no share is given",
                              rate_text(*last), format_bytes(last->peak.value_or(0))),
-                 "the counter or the peak is wrong: check the one with 'bytelane selftest' and the "
-                 "other with 'bytelane doctor'"};
+                 "the counter or the peak is wrong: check the counter with 'bytelane selftest' and "
+                 "the peak with 'bytelane doctor'"};
 }
 
 std::vector<Finding> faults_in(const std::vector<DramRow>& rows,

@@ -12,6 +12,6 @@ inline constexpr auto down_link_advice =
 // The code of the note that keeps --fail-on from passing.
 inline constexpr auto unchecked_links_code = "link_unchecked";
 inline constexpr auto unchecked_links_advice =
-    "--fail-on does not pass what was not seen, and exits 3; --gpu names the GPUs to check";
+    "--fail-on exits 3 if any link could not be checked; --gpu names the GPUs to check";
 
 }  // namespace bytelane

@@ -44,9 +44,10 @@ std::string link_checks_text(const Style& style, const LinkVerification& verific
                {verdict_name(check.verdict), failed ? Tone::bad : Tone::plain}});
   }
   std::string text =
-      title(style, fmt::format("Payload over {}, to agree within {}; links that fail are listed",
-                               format_seconds(verification.seconds),
-                               format_percent(link_check_tolerance))) +
+      title(style,
+            fmt::format(
+                "Payload over {}, which must agree within {}; only links that fail are listed",
+                format_seconds(verification.seconds), format_percent(link_check_tolerance))) +
       table.render(style);
   if (std::ranges::any_of(verification.checks, may_fail_by_timing)) {
     text += "\n" + paragraph(style, "note: ",

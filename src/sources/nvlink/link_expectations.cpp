@@ -138,8 +138,8 @@ Reason why_no_links(const GpuPlan& gpu) {
   }
   if (gpu.links.empty()) return {gpu.name + " has no NVLink here"};
   return {fmt::format("none of the GPU's {} NVLinks is active", gpu.links.size()),
-          "a card needs its bridge, and a board with switches its fabric manager; a virtual "
-          "machine that has one GPU has no links"};
+          "a PCIe card needs an NVLink bridge, and an NVSwitch board needs the fabric manager "
+          "running; a virtual machine that has one GPU has no links"};
 }
 
 }  // namespace bytelane

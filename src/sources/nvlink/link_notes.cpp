@@ -43,7 +43,8 @@ std::vector<Finding> notes_on(const GpuPlan& gpu, const LinkRow& row, TimeBase t
          "for the payload, use nvidia-smi nvlink -gt d");
   }
   if (!row.limit_bytes_per_second && time_base != TimeBase::amounts_only) {
-    note("no_limit", "the links' number or speed is unknown, so there is no percentage or HIGH",
+    note("no_limit",
+         "the links' number or speed is unknown, so there is no percentage and no HIGH status",
          "give --link-speed and --links, or with --from the output of nvidia-smi nvlink -s");
   }
   return notes;
@@ -61,7 +62,7 @@ std::vector<Finding> link_notes(const Plan& plan, const std::vector<LinkRow>& ro
     std::vector<Finding> own = notes_on(gpus_of(plan)[at], row, plan.time_base);
     if (!why_unchecked[at].empty()) {
       own.push_back({.code = unchecked_links_code,
-                     .evidence = "not known to be well: " + why_unchecked[at],
+                     .evidence = "its links could not be checked: " + why_unchecked[at],
                      .advice = unchecked_links_advice});
     }
     for (const Finding& finding : own) {

@@ -119,7 +119,7 @@ std::string fixes_text(const Style& style, const BankExplanation& explanation) {
     text += paragraph(style, fmt::format("  {}: ", name_of(fix.kind)), fix.description + price);
     text += "      " + paint(style, Tone::good, printable(fix.expression)) + "\n";
     if (fix.layout != fix.expression) {
-      text += "    Every other access to element i must follow it: " + fix.layout + "\n";
+      text += "    All other accesses to element i must use this index too: " + fix.layout + "\n";
     }
   }
   return text;

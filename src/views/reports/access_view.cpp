@@ -116,7 +116,7 @@ std::string render(const Style& style, const AlignResult& result) {
   return title(style, "An 8-byte access in the L1 cache") + table.render(style) + "\n" +
          paragraph(style, "",
                    "Loads and stores may overlap; a dependent load waits for the one before. "
-                   "Factors are over the aligned access.") +
+                   "Factors are relative to the aligned access.") +
          findings_text(style, result.findings);
 }
 

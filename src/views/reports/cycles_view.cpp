@@ -56,7 +56,7 @@ std::string render(const Style& style, const CycleTiming& timing) {
   table.add({{"Source"}, {source}});
   table.add(
       {{"Cost of a read"},
-       {fmt::format("{} {}, taken off above; {} by the clock", format_fixed(timing.read_cost, 1),
+       {fmt::format("{} {}, subtracted above; {} of wall time", format_fixed(timing.read_cost, 1),
                     unit, format_seconds(timing.read_nanoseconds / 1e9))}});
   return table.render(style) + findings_text(style, timing.findings);
 }

@@ -75,7 +75,9 @@ std::string render(const Style& style, const PressureResult& result) {
                  result.control_seconds.size(), format_number_list(result.command_cpus),
                  result.stop_signal ? ", then interrupted" : "", typical(result.control_seconds),
                  typical(result.hog_seconds), format_number_list(result.hog_cpus),
-                 result.is_sequential ? " The intervals allow for a look after every pair." : "")) +
+                 result.is_sequential
+                     ? " The intervals are widened because the test could stop after any pair."
+                     : "")) +
          findings_text(style, result.findings);
 }
 

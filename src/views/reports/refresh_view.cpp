@@ -85,7 +85,7 @@ std::string render(const Style& style, const RefreshResult& result) {
                         "period_seconds spread disturbed confidence unavailable");
   }
   std::string text = title(
-      style, "Stalls of a loop that loads one flushed line, over the noise at their frequency");
+      style, "Spectrum of the stalls in a loop that reads one line from DRAM, relative to noise");
   if (!result.spectrum.empty()) text += spectrum_picture(style, result.spectrum) + "\n";
   if (!result.period_seconds) {
     return text + paragraph(style, "DRAM refresh: ", result.unavailable) +

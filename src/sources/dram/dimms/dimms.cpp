@@ -86,7 +86,7 @@ std::optional<std::string> doubt_about_speed(int megatransfers, const std::vecto
     if (const int rated = dimm.rated_megatransfers.value_or(0);
         is_about(2 * megatransfers, rated)) {
       return fmt::format(
-          "the firmware's speed of {} is half the rated {} MT/s, so may be the clock",
+          "the firmware's speed of {} is half the rated {} MT/s, so it may be the clock in MHz",
           megatransfers, rated);
     }
     if (megatransfers > range.most)

@@ -111,7 +111,7 @@ void add_processor(DimmInventory& inventory, const DmiSection& section) {
 void check_for_cuts(const std::string& file, const DmiSections& text, std::size_t slots,
                     std::size_t announced_slots) {
   if (text.gap && (announced_slots == 0 || slots < announced_slots)) {
-    throw text.gap->refusal("lines are left out beside this one, and with them maybe DIMMs",
+    throw text.gap->refusal("lines are left out next to this one, so DIMMs may be missing",
                             "give dmidecode's output whole");
   }
   if (slots < announced_slots && (text.is_unfinished_table || text.ends_in_slot))

@@ -87,7 +87,7 @@ MemoryLayout lay_out_on(const Machine& machine, DimmInventory inventory) {
 void mark_uncounted(Plan& plan, std::optional<int> socket, int boxes, int populated) {
   const Reason reason{
       fmt::format("there are counters for only {} of {} populated channels", boxes, populated),
-      "try a newer kernel, or give perf every box"};
+      "try a newer kernel, or have perf count every PMU instance of the memory controllers"};
   plan.findings.push_back({"channels_uncounted", Severity::warning,
                            socket ? fmt::format("socket {}", *socket) : "DRAM", reason.cause,
                            reason.fix});

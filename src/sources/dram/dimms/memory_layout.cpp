@@ -250,8 +250,8 @@ std::vector<Finding> layout_findings(const MemoryLayout& layout) {
   std::vector<Finding> findings;
   if (layout.may_lack_slots) {
     findings.push_back({"channels_uncertain", Severity::warning, dimm_findings_place,
-                        "the list is cut among the slots, so the peak may be too low",
-                        "give it whole"});
+                        "the list of slots looks truncated, so the peak may be too low",
+                        "pass the complete list as --dimms"});
   }
   if (layout.passed_over) {
     findings.push_back(*layout.passed_over);
@@ -266,8 +266,8 @@ std::vector<Finding> layout_findings(const MemoryLayout& layout) {
     const double rate = *layout.channel_bytes_per_second;
     findings.push_back(
         {"channels_unpopulated", Severity::note, dimm_findings_place,
-         fmt::format("{} of {} channels have no DIMM{}, which gives away {:.1f} of {:.1f} GB/s",
-                     empty, populated + empty,
+         fmt::format("{} of {} channels have no DIMM{}, which loses {:.1f} of {:.1f} GB/s", empty,
+                     populated + empty,
                      layout.basis == MemoryLayout::Basis::cpu ? " (inferred)" : "",
                      empty * rate / 1e9, (populated + empty) * rate / 1e9),
          "for the same capacity, use one smaller DIMM in every channel"});

@@ -80,8 +80,8 @@ std::string memory_text(const Style& style, const MemoryLayout& layout, bool wit
     if (!layout.unclear->fix.empty()) text += paragraph(style, "    fix:   ", layout.unclear->fix);
   } else if (layout.basis == MemoryLayout::Basis::cpu) {
     text += paragraph(style, "    limit: ",
-                      "the channels are inferred from the CPU's number of them, since the slots' "
-                      "names give none");
+                      "the slots' names do not identify channels, so the number in use is inferred "
+                      "from the CPU model");
   }
   if (with_slots && !layout.slots.empty()) text += slots_text(style, layout.slots);
   return text + findings_text(style, layout_findings(layout));

@@ -104,7 +104,7 @@ bool DmonParser::check_values(const PastedLine& line, const std::vector<Column*>
     const bool is_final = at + 1 == columns.size();
     if (!(value >= 0) && cell != no_dmon_value) {
       if (is_final && line.is_last && no_dmon_value.starts_with(cell)) return false;
-      throw line.refusal(fmt::format("'{}' is no rate or count", cell));
+      throw line.refusal(fmt::format("'{}' is not a rate or a count", cell));
     }
     // A truncated number still looks valid, so the last is trusted only if it is as long as the
     // longest so far. An error count is kept anyway: too low is better than none.

@@ -226,7 +226,7 @@ class NvlinkImport : public SavedRun {
         const GpuSample& before = previous_.of<GpuSamples>()[samples.size()];
         keep_error_counts(sample, before);
         if (lacks_some_counters(sample, before))
-          sample.unread = "a link's counters drop out of the output";
+          sample.unread = "a link's counters are missing from a later snapshot";
       }
       samples.push_back(std::move(sample));
     }

@@ -201,7 +201,7 @@ void SmiParser::add_states(GpuPlan& gpu, const Block& block) const {
   if (active_links(gpu) > 0 || !gpu.lists_all_links) return;
   gpu.unavailable = why_no_links(gpu);
   if (block.no_links == NoLinks::all_inactive) {
-    gpu.unavailable = {"none of the GPU's NVLinks is active", "a card needs its bridge"};
+    gpu.unavailable = {"none of the GPU's NVLinks is active", "a PCIe card needs an NVLink bridge"};
   }
 }
 
