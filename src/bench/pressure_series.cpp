@@ -10,7 +10,7 @@ namespace bytelane {
 namespace {
 
 constexpr double least_slowdown = 1.05;
-constexpr double least_bite = 1.10;
+constexpr double least_victim_slowdown = 1.10;
 
 // The bounds are rounded outwards, so that the words claim no more than the interval.
 PressureVerdict undecided_within(const RatioEstimate& command) {
@@ -40,7 +40,7 @@ RatioEstimate PressureSeries::estimate(const std::vector<double>& ratios) const 
 
 PressureVerdict judge_pressure(const RatioEstimate& command, const RatioEstimate& victim,
                                const std::vector<Finding>& caveats) {
-  if (victim.low < least_bite) {
+  if (victim.low < least_victim_slowdown) {
     return {Sensitivity::inconclusive,
             "the hog does not clearly slow even a streaming loop on this machine, so it rules out "
             "nothing about the command; try again on a quieter machine, or with more cores"};

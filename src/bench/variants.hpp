@@ -38,7 +38,7 @@ inline constexpr std::array kernel_names{"read", "write", "copy", "triad"};
 [[nodiscard]] std::size_t arrays_of(StreamKernel kernel);
 // Modelled bytes on the memory bus for each byte that the program reads or writes.
 [[nodiscard]] double bus_factor(const Variant& variant);
-// "avx2, streaming stores, 4 streams, unroll 4, prefetch 512"
+// "avx2, streaming, 4 streams, unroll 4, prefetch 512"
 [[nodiscard]] std::string describe(const Variant& variant);
 
 // What the user has fixed; the rest is searched.

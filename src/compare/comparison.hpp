@@ -58,7 +58,7 @@ struct Comparison {
 // Throws Error if they have no figure in common.
 [[nodiscard]] Comparison compare_results(Result before, Result after, const Design& design = {});
 
-// "counted and modelled"; empty if they agree.
+// "counted against modelled"; empty if they agree.
 [[nodiscard]] std::string difference_between(const Quantity& left, const Quantity& right);
 
 }  // namespace bytelane::compare

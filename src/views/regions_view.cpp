@@ -19,9 +19,8 @@ std::vector<Finding> findings_of_notes(const std::vector<Note>& notes) {
 }
 
 Json region_count_json(const RegionCount& count) {
-  const bool is_whole = count.unit == "count" || count.unit == "bytes";
   Json row{{"name", count.name},
-           {"value", is_whole ? whole_or_null(count.value) : or_null(count.value)},
+           {"value", value_in(count.unit, count.value)},
            {"unit", count.unit},
            {"per_item", or_null(count.per_item)},
            {"overhead", or_null(count.overhead)},

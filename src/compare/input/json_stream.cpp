@@ -74,9 +74,11 @@ class DocumentFinder {
       throw bad_input("{}:{}: a result is cut off or damaged: {}", *file_, line_number_,
                       error.what());
     }
-    if (!value.is_array()) add_document(value);
-    if (!value.is_array()) return;
-    for (const auto& element : value) add_document(element);
+    if (value.is_array()) {
+      for (const auto& element : value) add_document(element);
+    } else {
+      add_document(value);
+    }
   }
 
   void add_document(const nlohmann::json& value) {

@@ -17,14 +17,14 @@ std::map<int, std::vector<Channel>> channels_by_socket(const Machine& machine,
                                                        const Controllers& controllers) {
   const auto& selectors = controllers.table->channels;
   std::map<int, std::vector<Channel>> sockets;
-  for (const Pmu& box : controllers.boxes) {
-    for (const auto& [socket, cpus] : dies_by_socket(machine, box)) {
+  for (const Pmu& pmu : controllers.boxes) {
+    for (const auto& [socket, cpus] : dies_by_socket(machine, pmu)) {
       for (std::size_t die = 0; die < cpus.size(); ++die) {
-        const auto name = box.name + (cpus.size() > 1 ? fmt::format(".die{}", die) : "");
-        if (selectors.empty()) sockets[socket].push_back({name, &box, cpus[die]});
+        const auto name = pmu.name + (cpus.size() > 1 ? fmt::format(".die{}", die) : "");
+        if (selectors.empty()) sockets[socket].push_back({name, &pmu, cpus[die]});
         for (std::size_t at = 0; at < selectors.size(); ++at) {
           sockets[socket].push_back(
-              {fmt::format("{}.ch{}", name, at), &box, cpus[die], selectors[at]});
+              {fmt::format("{}.ch{}", name, at), &pmu, cpus[die], selectors[at]});
         }
       }
     }

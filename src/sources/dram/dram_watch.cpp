@@ -188,24 +188,24 @@ void DramWatch::add(const Plan& plan, const Span& span, const std::vector<DramRo
   if (!dram_of(plan).source.in_bytes) return;
   has_intervals_ = true;
   const auto sockets = channels_by_socket(plan, rows, highest_rates_);
-  Spells continuing;
+  Streaks continuing;
   for (Finding& finding : faults_in(rows, sockets)) {
     const bool is_fall = std::ranges::any_of(
         sockets, [&](const Channels& channels) { return fallen_channels(channels) == finding; });
     const std::pair key{finding.code, finding.where};
-    const Spell before = open_.contains(key) ? open_.at(key) : Spell{.span = span};
-    const Spell& spell = continuing[key] = {
+    const Streak before = open_.contains(key) ? open_.at(key) : Streak{.span = span};
+    const Streak& streak = continuing[key] = {
         std::move(finding), {before.span.start_seconds, span.end_seconds}, before.intervals + 1};
-    const double seconds = spell.span.end_seconds - spell.span.start_seconds;
-    if (spell.intervals >= lasting_intervals || key.first == "counter_implausible" ||
+    const double seconds = streak.span.end_seconds - streak.span.start_seconds;
+    if (streak.intervals >= lasting_intervals || key.first == "counter_implausible" ||
         (is_fall && seconds >= lasting_silence_seconds)) {
-      lasting_[key] = spell;
+      lasting_[key] = streak;
     }
   }
   open_ = std::move(continuing);
   highest_rates_.resize(rows.size());
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (rows[at].has_impossible_part) spoilt_rows_.insert(at);
+    if (rows[at].has_impossible_part) rows_above_peak_.insert(at);
     if (rows[at].is_comparable)
       highest_rates_[at] = std::max(highest_rates_[at], rate_of(rows[at]));
   }
@@ -275,7 +275,7 @@ void DramWatch::add_saturated_seconds(std::vector<DramRow>& mean) const {
 }
 
 void DramWatch::withhold_shares(std::vector<DramRow>& mean) const {
-  for (const std::size_t at : spoilt_rows_) {
+  for (const std::size_t at : rows_above_peak_) {
     DramRow& row = mean[at];
     row.is_comparable = false;
     row.status = Status::unknown;

@@ -20,19 +20,20 @@ class DramWatch {
   void add_saturated_seconds(std::vector<DramRow>& mean) const;
 
  private:
-  struct Spell {
+  // Consecutive intervals that had the same finding.
+  struct Streak {
     Finding finding;  // as of its last interval
     Span span;
     int intervals = 0;
   };
-  using Spells = std::map<std::pair<std::string, std::string>, Spell>;  // by code and place
+  using Streaks = std::map<std::pair<std::string, std::string>, Streak>;  // by code and place
 
   void add_saturation(const Span& span, const std::vector<DramRow>& rows);
 
   EpisodeLog saturated_;
-  Spells open_;
-  Spells lasting_;  // the latest of each kind that was long enough
-  std::set<std::size_t> spoilt_rows_;
+  Streaks open_;
+  Streaks lasting_;  // the latest of each kind that was long enough
+  std::set<std::size_t> rows_above_peak_;
   // By row:
   std::vector<double> highest_rates_;
   std::vector<double> saturated_seconds_;

@@ -25,14 +25,14 @@ Json events_json(const std::vector<ListedEvent>& events) {
   return rows;
 }
 
-std::string box_family(const std::string& pmu) { return pmu.substr(0, pmu.rfind('_') + 1); }
+std::string instance_prefix(const std::string& pmu) { return pmu.substr(0, pmu.rfind('_') + 1); }
 
-// Boxes that differ only in their number share a line.
+// PMU instances that differ only in their number share a line.
 bool shares_line(const ListedEvent& first, const ListedEvent& other) {
   return first.name == other.name && first.available == other.available && first.code &&
          other.code && first.code->config == other.code->config &&
-         box_family(first.pmu) == box_family(other.pmu) &&
-         parse_int(other.pmu.substr(box_family(other.pmu).size())).has_value();
+         instance_prefix(first.pmu) == instance_prefix(other.pmu) &&
+         parse_int(other.pmu.substr(instance_prefix(other.pmu).size())).has_value();
 }
 
 std::string shortened(const std::string& description) {
@@ -40,17 +40,17 @@ std::string shortened(const std::string& description) {
   return description.substr(0, description.rfind(' ', most_description_bytes)) + " ...";
 }
 
-std::vector<Cell> line_of(std::span<const ListedEvent> boxes) {
-  const ListedEvent& event = boxes.front();
+std::vector<Cell> line_of(std::span<const ListedEvent> instances) {
+  const ListedEvent& event = instances.front();
   std::vector<int> types;
-  for (const auto& box : boxes) {
-    if (box.code) types.push_back(static_cast<int>(box.code->type));
+  for (const auto& instance : instances) {
+    if (instance.code) types.push_back(static_cast<int>(instance.code->type));
   }
   std::ranges::sort(types);
   Cell opens{"?"};
   if (event.available) opens = *event.available ? Cell{"yes", Tone::good} : Cell{"no", Tone::faint};
   return {{event.name},
-          {boxes.size() > 1 ? box_family(event.pmu) + "*" : event.pmu},
+          {instances.size() > 1 ? instance_prefix(event.pmu) + "*" : event.pmu},
           {event.code ? fmt::format("({}, {:#x})", format_number_list(types), event.code->config)
                       : "-"},
           opens,

@@ -84,9 +84,9 @@ MemoryLayout lay_out_on(const Machine& machine, DimmInventory inventory) {
   return lay_out(inventory, edac_channels(machine, inventory.filled_cpu_sockets));
 }
 
-void mark_uncounted(Plan& plan, std::optional<int> socket, int boxes, int populated) {
+void mark_uncounted(Plan& plan, std::optional<int> socket, int counted, int populated) {
   const Reason reason{
-      fmt::format("there are counters for only {} of {} populated channels", boxes, populated),
+      fmt::format("there are counters for only {} of {} populated channels", counted, populated),
       "try a newer kernel, or have perf count every PMU instance of the memory controllers"};
   plan.findings.push_back({"channels_uncounted", Severity::warning,
                            socket ? fmt::format("socket {}", *socket) : "DRAM", reason.cause,
@@ -158,11 +158,11 @@ MemoryLayout read_memory_layout(const std::string& path, const Machine* machine)
 void add_layout(Plan& plan, const MemoryLayout& layout) {
   forget_layout(plan);
   DramLimits& limits = dram_of(plan).limits;
-  std::map<std::optional<int>, int> boxes;  // of each socket; perf's merged counts have none
+  std::map<std::optional<int>, int> counted;  // channels by socket; perf's merged counts have none
   std::vector<int> sockets;
   for (const DramRowPlan& row : dram_of(plan).rows) {
     if (row.place.is_socket()) sockets.push_back(row.place.socket.value_or(0));
-    if (row.place.is_channel()) ++boxes[row.place.socket];
+    if (row.place.is_channel()) ++counted[row.place.socket];
   }
   if (!sockets.empty() && !layout.sockets.empty() && sockets.size() != layout.sockets.size()) {
     limits.why_no_peak = {fmt::format("the DIMMs are on {} and the counters on {}",
@@ -179,9 +179,9 @@ void add_layout(Plan& plan, const MemoryLayout& layout) {
     const SocketChannels& channels = layout.sockets[at].channels;
     const auto socket = sockets.empty() ? std::nullopt : std::optional(sockets[at]);
     if (socket || layout.sockets.size() == 1) limits.sockets[socket.value_or(0)] = channels;
-    if (dram_of(plan).source.has_dimm_channels && boxes.contains(socket) &&
-        boxes.at(socket) < channels.populated) {
-      mark_uncounted(plan, socket, boxes.extract(socket).mapped(), channels.populated);
+    if (dram_of(plan).source.has_dimm_channels && counted.contains(socket) &&
+        counted.at(socket) < channels.populated) {
+      mark_uncounted(plan, socket, counted.extract(socket).mapped(), channels.populated);
     }
   }
 }

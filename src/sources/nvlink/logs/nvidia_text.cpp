@@ -35,7 +35,7 @@ std::optional<NvidiaTool> tool_of(std::string_view line, bool has_short_headings
 }
 
 // A line truncated too early to tell which tool printed it: "GPU 1".
-bool is_stump(std::string_view line) {
+bool is_truncated_start(std::string_view line) {
   static constexpr auto starts =
       std::to_array<std::string_view>({"GPU", "Link", "#Entity", "# HELP", "# TYPE", "DCGM_"});
   if (line.starts_with("DCGM_")) return line.find(' ') == std::string_view::npos;
@@ -55,7 +55,7 @@ std::vector<ToolLine> tool_lines(const std::vector<PastedLine>& lines, PassedOve
     if (const auto tool = tool_of(line.text, has_short_headings)) {
       own.push_back({*tool, line});
       own.back().line.follows_gap = std::exchange(is_after_gap, false);
-    } else if (!line.is_last || !is_stump(line.text)) {
+    } else if (!line.is_last || !is_truncated_start(line.text)) {
       others.add(line);
     }
     if (line.precedes_gap && !own.empty()) own.back().line.precedes_gap = true;
