@@ -59,8 +59,7 @@ void note_few_runs(std::vector<Finding>& findings, const std::vector<Match>& mat
   }
 }
 
-// These findings put a result's own figures in doubt, so they are shown even if both sides have
-// them.
+// These findings put a result's own figures in doubt, so they show even if both sides have them.
 void repeat_doubts(std::vector<Finding>& findings, const Result& before, const Result& after) {
   for (const char* code : {"recording_cut", "work_outlived_count", "disturbed"}) {
     const auto find_in = [&](const Result& result) {

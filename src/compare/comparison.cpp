@@ -114,8 +114,7 @@ Change change_of(const Match& match, const Design& design, const std::string& ob
   return change;
 }
 
-// On a log scale, so halving equals doubling. A change to or from zero uses its interval's nearer
-// end.
+// On a log scale, so halving equals doubling. A change to or from zero is sized by its interval.
 double size_of(const Change& change) {
   auto ratio = change.ratio;
   if (ratio.value_or(0) == 0) ratio = change.verdict == Verdict::lower ? change.high : change.low;

@@ -133,8 +133,7 @@ std::vector<GpuPlan> logged_gpus(const LinkLog& log, const SmiParser& smi,
 std::vector<GpuPlan> gpus_with_states_only(const SmiParser& smi) {
   std::vector<GpuPlan> gpus = smi.gpus();
   if (gpus.empty()) return gpus;
-  // Older drivers print nothing under a GPU without active links; but truncated output looks the
-  // same.
+  // Older drivers print nothing under a GPU without active links; truncated output looks the same.
   for (const auto& [index, name] : smi.bare_gpus()) {
     gpus.push_back({.index = index,
                     .name = name,
