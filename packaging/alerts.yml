@@ -49,9 +49,9 @@ groups:
         expr: bytelane_gpu_lost == 1 or (bytelane_gpu_up == 0 and max_over_time(bytelane_gpu_up[1d]) == 1)
         for: 2m
         labels: {severity: critical}
-        annotations: {summary: "GPU {{ $labels.gpu }} gives no NVLink figures"}
+        annotations: {summary: "GPU {{ $labels.gpu }} is lost or its NVLink counters cannot be read"}
       - alert: SourceLost
         expr: bytelane_source_up == 0 and max_over_time(bytelane_source_up[1d]) == 1
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: "The {{ $labels.source }} counters give no figures"}
+        annotations: {summary: "The {{ $labels.source }} counters cannot be read"}

@@ -32,12 +32,12 @@ tests:
         alertname: GpuLost
         exp_alerts:
           - exp_labels: {gpu: "2", severity: critical}
-            exp_annotations: {summary: GPU 2 gives no NVLink figures}
+            exp_annotations: {summary: GPU 2 is lost or its NVLink counters cannot be read}
       - eval_time: 20m
         alertname: SourceLost
         exp_alerts:
           - exp_labels: {source: dram, severity: warning}
-            exp_annotations: {summary: The dram counters give no figures}
+            exp_annotations: {summary: The dram counters cannot be read}
   - interval: 1m
     input_series:
       - {series: 'bytelane_nvlink_errors_by_kind_total{gpu="0",link="1",kind="replay"}', values: 0x10 1x10}
@@ -73,7 +73,7 @@ tests:
         alertname: GpuLost
         exp_alerts:
           - exp_labels: {gpu: "3", severity: critical}
-            exp_annotations: {summary: GPU 3 gives no NVLink figures}
+            exp_annotations: {summary: GPU 3 is lost or its NVLink counters cannot be read}
   - interval: 1m
     input_series:
       - {series: 'bytelane_link_saturated{kind="pcie",link="GPU 0 PCIe"}', values: 1x20}

@@ -187,7 +187,7 @@ TEST(WhereTable, SaysWhatEachVerdictRestsOn) {
   report.reason = "3 samples are too few";
   report.needed_cpu_seconds = 0.5;
   EXPECT_THAT(table_of(report), HasSubstr("Inconclusive: 3 samples are too few. A run with about "
-                                          "0.50 s of CPU time would do.\n"));
+                                          "0.50 s of CPU time is enough.\n"));
 }
 
 TEST(WhereViews, HardwareSamplesClaimNoCpuTime) {

@@ -185,7 +185,7 @@ TEST_F(PerfData, NamesCannotPassForSamplesOrOptions) {
 
 TEST_F(PerfData, RefusalsNameTheCauseAndTheFix) {
   EXPECT_THAT(refusal(""), HasSubstr("is empty"));
-  EXPECT_THAT(refusal("1.5,cycles\n"), HasSubstr("is no perf.data file"));
+  EXPECT_THAT(refusal("1.5,cycles\n"), HasSubstr("is not a perf.data file"));
   Recording recording;
   recording.sample(0x500, 0, 1, 0, PERF_MEM_S(OP, NA));
   EXPECT_THAT(refusal(recording.bytes()),
@@ -197,7 +197,7 @@ TEST_F(PerfData, RefusalsNameTheCauseAndTheFix) {
   std::string bytes = recording.bytes();
   EXPECT_EQ(refusal(bytes), "none");
   for (std::size_t length = 8; length < bytes.size(); ++length) {
-    EXPECT_THAT(refusal(bytes.substr(0, length)), HasSubstr("is cut short")) << length;
+    EXPECT_THAT(refusal(bytes.substr(0, length)), HasSubstr("is truncated")) << length;
   }
   EXPECT_THAT(refusal(std::string(bytes).replace(16, 8, 8, '\0')),
               HasSubstr("perf cannot read it"));

@@ -42,7 +42,8 @@ Sampled sample_command(const Arguments& arguments, Kernel& kernel, Binaries& bin
     return {std::move(evidence), subject, command.status().value_or(0)};
   }
 
-  const std::string why = fmt::format("look-ahead cannot run in it: {}", obstacle.value_or(""));
+  const std::string why =
+      fmt::format("look-ahead cannot sample it because {}", obstacle.value_or(""));
   if (arguments.has(cli::sampler_option, cli::SamplerChoice::lookahead)) {
     throw located(program, unavailable({why, "use --sampler timer"}));
   }
@@ -57,7 +58,7 @@ Sampled sample_command(const Arguments& arguments, Kernel& kernel, Binaries& bin
     return {std::move(evidence), subject, command.status().value_or(0)};
   } catch (const Error& error) {
     if (!obstacle || error.kind() != ErrorKind::unavailable) throw;
-    throw located(fmt::format("{}: {}; nor can the timer", program, why), error);
+    throw located(fmt::format("{}: {}, and the timer sampler failed too", program, why), error);
   }
 }
 

@@ -169,21 +169,21 @@ std::vector<Finding> HardwareTally::notes() const {
     notes.push_back({code, severity, "recording", evidence, advice});
   };
   add_note("shares_of_latency", Severity::note,
-           "Shares are of the sampled loads' latency, not of time. Loads overlap, and PEBS and IBS "
-           "leave out the latency of fast ones.",
+           "Shares are of the sampled loads' latency, not of time. The two differ because loads "
+           "overlap, and PEBS and IBS do not report the latency of fast loads.",
            "for shares of time, run `bytelane where -- COMMAND`");
   if (kernel_samples_ > 0) {
-    add_note(
-        "kernel_samples", Severity::note,
-        fmt::format("{} of {} samples are in the kernel.", kernel_samples_, samples_),
-        "`perf mem report` names its functions, and `perf mem record --all-user` leaves them out");
+    add_note("kernel_samples", Severity::note,
+             fmt::format("{} of {} samples are in the kernel.", kernel_samples_, samples_),
+             "`perf mem report` names the kernel functions; `perf mem record --all-user` records "
+             "user code only");
   }
   if (!unusable_files_.empty()) {
     std::vector<std::string> paths(unusable_files_.begin(), unusable_files_.end());
     if (paths.size() > most_named_files) paths.back() = "and others";
     add_note("binaries_differ", Severity::warning,
-             fmt::format("These are missing here or are not the recorded builds, so they give only "
-                         "offsets: {}.",
+             fmt::format("These binaries are missing or differ from the recorded builds, so their "
+                         "code is shown by offset: {}.",
                          fmt::join(paths, ", ")),
              "read the recording where it was made, before anything is rebuilt");
   }

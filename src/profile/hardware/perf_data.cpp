@@ -23,7 +23,7 @@ std::filesystem::path header_file_of(const std::string& path) {
   const auto status = std::filesystem::status(file, error);
   if (is_directory(status)) return file / "data";
   if (path == "-" || (exists(status) && !is_regular_file(status))) {
-    throw Error(ErrorKind::bad_input, fmt::format("{} is no regular file", path),
+    throw Error(ErrorKind::bad_input, fmt::format("{} is not a regular file", path),
                 "save the recording to a file first, since it is read more than once");
   }
   return file;
@@ -70,13 +70,13 @@ void check_header(const std::filesystem::path& file) {
   };
   if (start.starts_with("2ELIFREP")) return;  // from a big-endian machine
   if (!start.starts_with("PERFILE2")) {
-    throw refusal(start.empty() ? "is empty" : "is no perf.data file",
+    throw refusal(start.empty() ? "is empty" : "is not a perf.data file",
                   "make one with `perf mem record -- COMMAND`");
   }
   FileHeader header{};
   std::memcpy(&header, start.data(), std::min(start.size(), sizeof header));
   if (header.bytes != pipe_header_bytes && !is_whole(file, header)) {
-    throw refusal("is cut short", "copy it again, or record again and let perf finish");
+    throw refusal("is truncated", "copy it again, or record again and let perf finish");
   }
 }
 
@@ -112,7 +112,8 @@ Evidence read_recording(Binaries& binaries, const std::string& path,
     if (line && is_sample == std::holds_alternative<MemorySample>(line->event)) tally.add(*line);
   }
   if (next_sample && !next_sample->empty()) {
-    throw Error(ErrorKind::failed, "it changed while it was read", "wait until perf has finished");
+    throw Error(ErrorKind::failed, "the file changed while it was being read",
+                "wait until perf has finished");
   }
   return tally.evidence();
 }

@@ -58,11 +58,11 @@ void PerfOutput::check_ending(const std::string& status) {
        line = take_line()) {
     if (!trim(*line).empty()) complaint += " " + std::string(trim(*line));
   }
-  throw Error(
-      ErrorKind::bad_input,
-      fmt::format("perf cannot read it (exit status {}):{}", status,
-                  printable(complaint.substr(0, most_complaint_bytes))),
-      "if it is damaged, record again; otherwise use a perf as new as the one that wrote it");
+  throw Error(ErrorKind::bad_input,
+              fmt::format("perf cannot read it (exit status {}):{}", status,
+                          printable(complaint.substr(0, most_complaint_bytes))),
+              "if it is damaged, record again; otherwise use a perf at least as new as the one "
+              "that wrote it");
 }
 
 std::optional<std::string> PerfOutput::next_line() {

@@ -123,11 +123,10 @@ void Estimator::conclude(Evidence& evidence, double sampled_share) const {
               stalled_share_of(sample) * (1 - (loopless_share / stalled_share)), false);
   }
   if (counts_.bursts >= 20 && preempted_bursts_ * 2 > counts_.bursts) {
-    evidence.notes.push_back(
-        {"disturbed", Severity::warning, "the command",
-         "it kept losing its CPU to other threads, which empty its caches, so small data may seem "
-         "to miss",
-         "run it with no more busy threads than CPUs, on a quiet machine"});
+    evidence.notes.push_back({"disturbed", Severity::warning, "the command",
+                              "it was often preempted by other threads, which evict its data from "
+                              "the caches, so even small data may show cache misses",
+                              "run it with no more busy threads than CPUs, on a quiet machine"});
   }
   evidence.samples = samples_;
   evidence.bursts = counts_;

@@ -45,11 +45,11 @@ double measure_ticks_per_nanosecond([[maybe_unused]] Kernel& kernel) {
 
 void add_notes(Evidence& evidence, const Ring& ring) {
   if (const std::uint64_t lost = ring.lost_records; lost > 0) {
-    evidence.notes.push_back(
-        {"records_lost", Severity::warning, "the sampler",
-         fmt::format("{} samples and allocations came faster than they could be read",
-                     format_count(static_cast<double>(lost))),
-         "leave one CPU free for bytelane"});
+    evidence.notes.push_back({"records_lost", Severity::warning, "the sampler",
+                              fmt::format("{} records of samples and allocations were lost, "
+                                          "because they came faster than bytelane could read them",
+                                          format_count(static_cast<double>(lost))),
+                              "leave one CPU free for bytelane"});
   }
   if (ring.sandboxed_processes > 0) {
     evidence.notes.push_back({"sandboxed", Severity::warning, "the command",
@@ -60,9 +60,9 @@ void add_notes(Evidence& evidence, const Ring& ring) {
              evidence.unsampled_share * evidence.cpu_seconds.value_or(0) > 0.1) {
     evidence.notes.push_back(
         {"not_sampled", Severity::warning, "the command",
-         fmt::format("look-ahead could not follow {} of its CPU time. It misses, for example, "
-                     "children that are static, Go or sanitized, that change user or drop "
-                     "LD_PRELOAD, or that end within a few milliseconds",
+         fmt::format("look-ahead could not sample {} of its CPU time. It misses child processes "
+                     "that are statically linked, written in Go or built with a sanitizer, and "
+                     "those that change user, drop LD_PRELOAD or end within a few milliseconds",
                      format_percent(evidence.unsampled_share)),
          "use --sampler timer, which needs no preloading"});
   }

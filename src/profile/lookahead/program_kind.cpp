@@ -65,7 +65,7 @@ std::optional<std::string> obstacle_in(Elf* elf) {
   if (gelf_getehdr(elf, &header) == nullptr || elf_getphdrnum(elf, &segments) != 0)
     return std::nullopt;
   if (header.e_machine != EM_X86_64 || gelf_getclass(elf) != ELFCLASS64)
-    return "it is no x86-64 program";
+    return "it is not an x86-64 program";
   std::string_view loader;
   for (std::size_t at = 0; at < segments; ++at) {
     GElf_Phdr segment{};

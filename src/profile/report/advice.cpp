@@ -79,14 +79,15 @@ Finding random_access(const SiteRow& site, const ObjectRow& object) {
   const std::string data = object.bytes ? format_size(*object.bytes) : "the data";
   const char* last_resort =
       object.allocations > 100
-          ? "store the items in one array, not in a block each"
+          ? "store the items in one array, instead of allocating each one"
           : "put the table on huge pages (madvise MADV_HUGEPAGE), or make it smaller";
-  return finding("random_access",
-                 fmt::format("{} all over {}, in an order that the prefetcher cannot follow.",
-                             verb_of(site), data),
-                 fmt::format("work in batches, and prefetch each item some steps before its use "
-                             "(__builtin_prefetch); or sort the accesses by address; or {}",
-                             last_resort));
+  return finding(
+      "random_access",
+      fmt::format("{} at scattered addresses in {}, in an order that the prefetcher cannot follow.",
+                  verb_of(site), data),
+      fmt::format("work in batches, and prefetch each item a few iterations before it is used "
+                  "(__builtin_prefetch); or sort the accesses by address; or {}",
+                  last_resort));
 }
 
 Finding streaming(const SiteRow& site) {

@@ -223,10 +223,11 @@ void note_unseen_time(const Evidence& evidence, Report& report) {
   const double cpu_seconds = evidence.cpu_seconds.value_or(0);
   const double kernel_seconds = evidence.kernel_seconds.value_or(0);
   if (kernel_seconds < 0.1 || kernel_seconds < 0.3 * cpu_seconds) return;
-  report.notes.push_back({"kernel_time", Severity::note, "the kernel",
-                          fmt::format("it took {} of the CPU time, and its waits are not counted",
-                                      format_percent(kernel_seconds / cpu_seconds)),
-                          "'bytelane stat -- COMMAND' shows whether page faults are the cause"});
+  report.notes.push_back(
+      {"kernel_time", Severity::note, "the kernel",
+       fmt::format("it took {} of the CPU time, and memory waits inside it are not measured",
+                   format_percent(kernel_seconds / cpu_seconds)),
+       "'bytelane stat -- COMMAND' shows whether page faults are the cause"});
 }
 
 void add_blame(const Evidence& evidence, Report& report) {

@@ -61,7 +61,7 @@ void judge(const Evidence& evidence, Report& report) {
       fmt::format("{} of the CPU time is in code that could not be sampled.",
                   format_percent(evidence.unsampled_share));
   const std::string kernel_reason =
-      fmt::format("{} of the CPU time is in the kernel, whose waits are not seen.",
+      fmt::format("{} of the CPU time is in the kernel, where memory waits are not measured.",
                   format_percent(kernel_share));
   if (evidence.samples < least_samples || sampled_share < least_judged_share) {
     if (is_much_unsampled) {

@@ -53,7 +53,7 @@ SampleRings::SampleRings(Kernel& kernel, const Architecture& architecture)
   const std::uint64_t usable = limit - std::min<std::uint64_t>(limit / 2, 512);
   if (usable < 2 * cpus.size()) {
     throw unavailable(
-        {fmt::format("sampling on {} CPUs does not fit under the descriptor limit of {}",
+        {fmt::format("sampling on {} CPUs needs more file descriptors than the limit of {}",
                      cpus.size(), limit),
          fmt::format("raise the limit: sudo prlimit --pid $$ --nofile={}",
                      (2 * cpus.size()) + 1024)});
@@ -72,7 +72,7 @@ SampleRings::SampleRings(Kernel& kernel, const Architecture& architecture)
       throw system_failure("cannot map a sample buffer", error);
     ring_bytes_ /= 2;
     if (ring_bytes_ < std::max(smallest_ring_bytes, page_bytes())) {
-      throw unavailable({"this user may lock no more memory for sample buffers",
+      throw unavailable({"the sample buffers exceed this user's limit on locked memory",
                          "end other profilers, raise `ulimit -l`, or: sudo sysctl "
                          "kernel.perf_event_mlock_kb=2048"});
     }

@@ -117,11 +117,11 @@ class TimerRun {
                                            double missed_seconds) const {
     std::vector<Finding> notes{
         {"hits_not_told_from_misses", Severity::note, "timer",
-         fmt::format("Timer samples cannot tell cache hits from misses: all time in an access that "
-                     "ranges over more than {} counts as waiting.",
+         fmt::format("Timer samples cannot tell cache hits from misses: if an instruction's "
+                     "addresses span more than {}, all of its time counts as waiting.",
                      format_size(cache_bytes)),
-         "check a fix by timing it; `perf mem record` tells them apart where the CPU samples "
-         "memory accesses"}};
+         "time the program before and after a change; on a CPU with PEBS, IBS or SPE, `perf mem "
+         "record` tells hits from misses"}};
     const auto warn = [&](const char* code, const std::string& evidence, const char* advice) {
       notes.push_back({code, Severity::warning, "timer", evidence, advice});
     };
@@ -135,7 +135,8 @@ class TimerRun {
     }
     if (!unfollowed_threads_.empty()) {
       warn("threads_not_sampled",
-           fmt::format("The descriptor limit allows only the busiest {} of {} threads.",
+           fmt::format("Only the busiest {} of {} threads were sampled, because of the file "
+                       "descriptor limit.",
                        followed_threads_, followed_threads_ + unfollowed_threads_.size()),
            "raise the hard limit, `ulimit -Hn`");
     } else if (lost == 0 && missed_seconds > std::max(0.05, seconds / 4)) {
@@ -145,15 +146,16 @@ class TimerRun {
                "privileges (setuid, setgid or file capabilities) or whose file cannot be read, and "
                "threads that run for less than a millisecond are missed.",
                format_percent(missed_seconds / seconds)),
-           "for a privileged program, run a copy without those bits, or attach to it as root with "
+           "for a privileged program, run a copy without the privileges, or attach to it as root "
+           "with "
            "-p");
     }
     if (tally_.unreadable_samples() * 10 > tally_.samples()) {
       warn("code_not_readable",
-           fmt::format("{} of {} samples are in code that could not be decoded: a JIT's, a 32-bit "
-                       "program's, or that of a file that is gone or has neither symbols nor "
-                       "unwinding tables.",
-                       tally_.unreadable_samples(), tally_.samples()),
+           fmt::format(
+               "{} of {} samples are in code that could not be decoded: JIT code, 32-bit code, or "
+               "a file that was deleted or has neither symbols nor unwinding tables.",
+               tally_.unreadable_samples(), tally_.samples()),
            "if the program is stripped, run a build with symbols");
     }
     return notes;
@@ -181,7 +183,7 @@ class TimerRun {
     // The rings show that we may use perf events, so it is this process that is closed to us.
     if (error == EACCES || error == EPERM) {
       throw unavailable({fmt::format("process {} belongs to another user, or has privileges that "
-                                     "forbid looking into it",
+                                     "forbid profiling it",
                                      task.process),
                          "run bytelane with sudo"});
     }

@@ -80,7 +80,7 @@ std::string verdict_detail(const Report& report) {
   if (!detail.empty() && !detail.ends_with('.')) detail += '.';
   if (report.needed_cpu_seconds) {
     detail = joined(detail, " ",
-                    fmt::format("A run with about {} of CPU time would do.",
+                    fmt::format("A run with about {} of CPU time is enough.",
                                 rough_seconds(*report.needed_cpu_seconds)));
   }
   if (!report.cpu_seconds && !(report.objects.empty() && report.sites.empty()))
