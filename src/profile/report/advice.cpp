@@ -23,6 +23,8 @@ std::string member_of(const std::string& field) {
   return scope == std::string::npos ? field : field.substr(scope + 2);
 }
 
+bool has_many_blocks(const ObjectRow& object) { return object.allocations > 100; }
+
 const char* verb_of(const SiteRow& site) { return site.writes ? "Writes" : "Reads"; }
 
 std::string use_of_line(const AccessShape& shape) {
@@ -63,7 +65,7 @@ Finding strided_walk(const SiteRow& site, std::uint64_t stride_bytes) {
 Finding pointer_chase(const SiteRow& site, const ObjectRow& object) {
   const bool is_tree = contains(object.type, "std::map<") || contains(object.type, "std::set<");
   const char* layout = "lay the items out in the order in which they are visited";
-  if (object.allocations > 100) {
+  if (has_many_blocks(object)) {
     layout = is_tree ? "use a sorted array, a B-tree or a flat hash table in place of the tree"
                      : "keep the items in one array, in the order in which they are visited";
   }
@@ -78,7 +80,7 @@ Finding pointer_chase(const SiteRow& site, const ObjectRow& object) {
 Finding random_access(const SiteRow& site, const ObjectRow& object) {
   const std::string data = object.bytes ? format_size(*object.bytes) : "the data";
   const char* last_resort =
-      object.allocations > 100
+      has_many_blocks(object)
           ? "store the items in one array, instead of allocating each one"
           : "put the table on huge pages (madvise MADV_HUGEPAGE), or make it smaller";
   return finding(

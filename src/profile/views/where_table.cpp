@@ -150,7 +150,7 @@ std::string other_sites_text(const Style& style, const Report& report,
 }
 
 std::string screen_text(const Style& style, const Report& report, const ScreenLimits& limits) {
-  const auto diagnoses = leading_rows(report.diagnoses, limits.diagnoses, 0);
+  const auto diagnoses = first_rows(report.diagnoses, limits.diagnoses);
   std::string facts = paragraph(style, "", sampling_facts(report));
   facts.pop_back();
   return "\n" + verdict_text(style, report) +
