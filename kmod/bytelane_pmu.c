@@ -12,7 +12,7 @@
 #include <linux/percpu.h>
 
 #ifndef CONFIG_ARM
-#error "This is for 32-bit ARM. An arm64 kernel undoes it: use sysctl kernel.perf_user_access=1."
+#error "This is for 32-bit ARM. On arm64, use sysctl kernel.perf_user_access=1 instead."
 #endif
 
 #define PMCR "c9, c12, 0"
@@ -62,11 +62,11 @@ static int hotplug_state;
 // perf turns on the overflow interrupt of each counter that it uses, and we never do.
 static u32 counters_held_by_perf(void) { return read_pmu(PMINTENSET) & read_pmu(PMCNTENSET); }
 
-// From ID_DFR0. Early ARMv7 cores have version 1 and say 0.
+// From ID_DFR0. Early ARMv7 cores have version 1 but report 0.
 static u32 pmu_version(void) { return read_cpuid_ext(CPUID_EXT_DFR0) >> 24 & 0xf; }
 
-// Sets the modes that the cycle counter leaves out, and returns those that it did. perf leaves the
-// filter of its last event behind. Version 1 has none.
+// Sets the filter of CPU modes that the cycle counter ignores, and returns the previous one. perf
+// leaves the filter of its last event behind. Version 1 of the PMU has no filter.
 static u32 swap_filter(u32 filter) {
   u32 selected, before;
 

@@ -11,7 +11,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "Link {{ $labels.link }} of GPU {{ $labels.gpu }} is down"}
-      # As DCGM's health check: one error fails a GPU, but CRC errors only at 100 a second.
+      # As in DCGM's health check: any error is critical, but CRC errors only from 100 a second.
       - alert: NvlinkFailing
         expr: increase(bytelane_nvlink_errors_by_kind_total{kind!~"crc|discard"}[15m]) > 0
         labels: {severity: critical}
@@ -27,13 +27,13 @@ groups:
           or increase(bytelane_nvlink_errors_total[15m]) > 100
         labels: {severity: warning}
         annotations: {summary: "Link {{ $labels.link }} of GPU {{ $labels.gpu }} has rising errors"}
-      # A GPU's memory at its limit is what a well-tuned kernel looks like, and wakes nobody.
+      # GPU memory is left out: a well-tuned kernel is expected to saturate it.
       - alert: LinkSaturated
         expr: avg_over_time(bytelane_link_saturated{kind!="gpu-memory"}[10m]) > 0.8
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.link }} is at its limit"}
-      # A GPU's slow link shows only while the GPU is busy.
+      # Summed over an hour, because a GPU's slow link shows only while the GPU is busy.
       - alert: PcieDowngraded
         expr: sum_over_time(bytelane_pcie_downgraded[1h]) >= 3
         labels: {severity: warning}
@@ -44,7 +44,7 @@ groups:
           or 60 * rate(bytelane_pcie_errors_total{kind!="uncorrected"}[15m]) > 60
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.link }} has rising errors: {{ $labels.kind }}"}
-      # Missing figures count only where there were some: a GPU without NVLink is no fault.
+      # Missing counters alert only if they were there before: a GPU may simply have no NVLink.
       - alert: GpuLost
         expr: bytelane_gpu_lost == 1 or (bytelane_gpu_up == 0 and max_over_time(bytelane_gpu_up[1d]) == 1)
         for: 2m

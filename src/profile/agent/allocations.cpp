@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t least_noted_mapping_bytes = 64U << 10U;
 
-// A bit for each 16 bytes of address, set where a noted block starts, so that free() can tell at
+// A bit for each 16 bytes of address, set where a recorded block starts, so that free() can tell at
 // once. Addresses 4 GiB apart share a bit; bytelane drops a block that a newer one overlaps.
 constexpr std::size_t mark_words = (std::size_t{4} << 30U) / 16 / 64;
 constinit std::uint64_t no_marks = 0;
@@ -32,7 +32,8 @@ bool is_marked(const void* block) {
   return (mark_word(block).load(std::memory_order_relaxed) & mark_bit(block)) != 0;
 }
 
-// The whole process may note a block every 500 microseconds, and save up for 2,000.
+// A token bucket for the whole process: one recorded block every 500 microseconds, with room for
+// 2,000.
 bool is_over_budget(std::uint64_t now) {
   static constinit std::atomic<std::uint64_t> paid_until_ticks = 0;
   const std::uint64_t price = process.ticks_in(500);
@@ -110,7 +111,7 @@ void* first_malloc(std::size_t bytes) {
   return next_malloc(bytes);
 }
 
-// dlsym frees the text of an earlier error, which is then left alone.
+// dlsym may call free() for the text of an earlier error. That block is leaked, to avoid recursion.
 void first_free(void* block) {
   [[gnu::tls_model("initial-exec")]] static constinit thread_local volatile bool is_looking = false;
   if (is_looking) return;
@@ -138,7 +139,7 @@ std::uint32_t AllocationSampler::draw(std::size_t kind, std::size_t bytes, bool 
   if (bytes >= always_noted_bytes) return 1;
   const std::uint64_t now = now_ticks();
   const std::uint64_t since_change = now - thinning_changed_ticks_;
-  // Thinning any faster would leave most of an object's size to a few samples.
+  // If the rate fell any faster, an object's estimated size would rest on a few samples.
   constexpr std::uint32_t least_draws = 256;
   if (++draws_ >= least_draws && must_thin) {
     thinning_ = std::min(thinning_ + 1, 14U);
@@ -152,7 +153,7 @@ std::uint32_t AllocationSampler::draw(std::size_t kind, std::size_t bytes, bool 
   History& history = history_[kind];
   const std::uint32_t weight = history.passed + 1;
   history.seen = std::min(history.seen + weight, 1U << 24U);
-  // About half the square root: 4,000 of a million blocks are noted.
+  // About half the square root: 4,000 of a million blocks are recorded.
   const std::uint64_t root = 1ULL << (std::bit_width(history.seen) / 2U);
   const std::uint64_t gap =
       std::min<std::uint64_t>((root << thinning_) / 2 / (1 + (bytes / page_bytes)), 20'000);

@@ -7,9 +7,9 @@
 
 namespace bytelane::profile::agent {
 
-// Chooses the blocks of one thread that bytelane hears of. Allocations are told apart, cheaply, by
-// the depth of the stack and their size. The first ones of each kind are all noted, later ones ever
-// more thinly, and a noted block carries the number that it stands for.
+// Chooses which of a thread's allocations are sent to bytelane. Their "kind" is a cheap hash of the
+// stack depth and the size. The first ones of each kind are all recorded ("noted"), later ones at a
+// falling rate, and each recorded block carries the number of blocks that it stands for.
 class AllocationSampler {
  public:
   [[nodiscard]] static std::size_t kind_of(const void* frame, std::size_t bytes) {

@@ -103,8 +103,9 @@ void Burst::note_ideal_cycles() {
 
 SampleRecord Burst::finish() {
   if (!is_full_) note_ideal_cycles();
-  // A link of a chain finds its address in what it loaded before, and a node's other fields follow
-  // it. A cursor kept in memory does that too, but does not leap from line to line.
+  // In a pointer chase, a load's address comes from its own earlier result, and the loads of a
+  // node's other fields depend on it. A cursor kept in memory looks the same, but does not jump
+  // from line to line.
   SiteSet links = 0;
   for (std::size_t at = 0; at < record_.sites; ++at) {
     // The chain's first loads are part of it too.
@@ -231,7 +232,7 @@ bool Burst::touch(std::uint8_t site, std::uint64_t address, std::uint64_t bytes,
     if (slow_probes_ >= 2) return false;
     if (record_.lines == lines_.size()) {
       if (!std::exchange(is_full_, true)) note_ideal_cycles();
-      return rounds_ < telling_rounds;  // a loop that is unrolled far shows its stride only so
+      return rounds_ < telling_rounds;  // go on, to see the stride of a much unrolled loop
     }
     const bool may_probe = access.reads || may_probe_store(address);
     lines_[record_.lines] = {
@@ -253,7 +254,7 @@ bool Burst::touch(std::uint8_t site, std::uint64_t address, std::uint64_t bytes,
 }
 
 // Reading a page before its first store would cost the program a second fault, or its huge page.
-// Asking is slow, so the first few pages speak for the rest.
+// mincore is slow, so only the first few pages are checked.
 bool Burst::may_probe_store(std::uint64_t address) {
   if (address / page_bytes != last_stored_page_ && checked_pages_ < 4 && !stores_to_new_pages_) {
     last_stored_page_ = address / page_bytes;
@@ -306,8 +307,8 @@ double Burst::turns_left_of(std::size_t site_index) const {
   return bounds_.steps_left(record_.steps, walk.first_step) / std::max(steps_per_turn, 0.1);
 }
 
-// The interpreter is slow enough for the prefetcher to hide a stream. So a line is timed that lies
-// beyond the prefetcher's reach, or as far ahead as the loop is going to get.
+// The interpreter is slow enough for the prefetcher to hide a stream. So this times a line beyond
+// the prefetcher's reach, or as far ahead as the loop is going to get.
 void Burst::probe_streams() {
   constexpr std::uint64_t least_far_bytes = 1024;
   constexpr double long_walk_lines = 512;

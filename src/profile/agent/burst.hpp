@@ -37,8 +37,8 @@ class Burst final : private x86::Memory {
     std::uint64_t bytes_left;  // of a string instruction
     std::uint32_t first_step;
     std::uint32_t last_step;
-    std::uint32_t misses_behind;  // its latest address
-    std::uint32_t leaps;          // steps of a node's size or more
+    std::uint32_t misses_behind;  // the dependent misses that led to its latest address
+    std::uint32_t leaps;          // moves by a quarter of a line or more
     bool has_turned_back;
   };
 
@@ -73,8 +73,9 @@ class Burst final : private x86::Memory {
   bool stores_to_new_pages_ = false;
   std::uint32_t slow_probes_ = 0;
   std::uint32_t rounds_ = 0;  // times that it came back to its first instruction
-  bool is_full_ = false;      // of lines
-  // Open hash tables of positions, plus one.
+  bool is_full_ = false;      // `lines_` has no more room
+  // Open-addressing hash tables. A slot holds an index into `sites_` or `lines_` plus one, or 0 if
+  // it is empty.
   std::array<std::uint8_t, 256> site_slots_{};
   std::array<std::uint8_t, 256> line_slots_{};
   std::array<BurstSite, most_burst_sites> sites_;

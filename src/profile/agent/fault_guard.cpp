@@ -37,7 +37,7 @@ void wait_until(Condition is_met) {
 }
 
 void on_fault(int /*number*/, siginfo_t* info, void* /*context*/) {
-  if (info->si_code <= 0) send_again(*info);  // it was sent, so it would not recur by itself
+  if (info->si_code <= 0) send_again(*info);  // sent by a process, so it would not recur
   if (way_out_of_burst != nullptr) __builtin_longjmp(way_out_of_burst, 1);
   const BurstPause until_the_handlers_are_back;
 }
@@ -58,7 +58,8 @@ void give_handlers_back() {
   }
 }
 
-// A fork during another thread's burst copies our handlers, but not the burst that would end.
+// A fork during another thread's burst copies our handlers, but not the thread that would restore
+// the program's.
 void give_copied_handlers_back() {
   for (std::size_t at = 0; at < fault_signals.size(); ++at) {
     if (swap_action(fault_signals[at], nullptr).handler == on_fault) {

@@ -1,4 +1,4 @@
-// The calls through which a program could meet a burst: fault handlers, mappings and sandboxes.
+// Wrappers for the calls that could interfere with a burst: fault handlers, mappings and sandboxes.
 #include "profile/agent/interposed.hpp"
 
 #include <linux/magic.h>
@@ -37,7 +37,7 @@ std::optional<BurstPause> pause_if(bool is_needed) {
 
 bool is_fault_signal(long number) { return number == SIGSEGV || number == SIGBUS; }
 
-// A handler with SA_NODEFER expects to be left by a jump, which would leave ours blocked.
+// A handler with SA_NODEFER expects to be left by a jump, which would leave our signal blocked.
 bool must_block_samples(std::uint64_t flags) {
   return has_own_signal_stack && (flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK;
 }
@@ -67,7 +67,8 @@ long with_errno(long result) {
   return -1;
 }
 
-// A filter may kill the process for any of our system calls, and PR_SET_TSC for reading the clock.
+// A seccomp filter may kill the process for any of our system calls, and PR_SET_TSC for reading the
+// clock.
 bool enters_sandbox(long number, long first, long second, long third) {
   if (number == SYS_prctl) return first == PR_SET_SECCOMP || (first == PR_SET_TSC && second != 1);
   // libseccomp asks what the kernel can do with calls that must fail.
@@ -140,7 +141,7 @@ BYTELANE_INTERPOSED sighandler_t signal(int number, sighandler_t handler) noexce
   return next_signal(number, handler);
 }
 
-// An allocator may map memory while dlsym, which allocates, is still looking.
+// An allocator may call this while dlsym, which allocates, is still looking up the real mmap.
 BYTELANE_INTERPOSED void* stand_in_for_mmap(void* wanted, std::size_t bytes, int rights, int flags,
                                             int descriptor, off_t offset) asm("mmap");
 void* stand_in_for_mmap(void* wanted, std::size_t bytes, int rights, int flags, int descriptor,

@@ -3,8 +3,8 @@
 namespace bytelane::profile::agent {
 
 void find_interposed_functions();
-// Once the program has an alternate stack of its own, which need not have room for our signal on
-// top of its own, the handlers that run there block ours.
+// The program's own alternate stack may be too small for two nested signals, so the handlers that
+// run on it are made to block ours.
 void keep_samples_off_handlers();
 
 }  // namespace bytelane::profile::agent

@@ -33,8 +33,8 @@ class LoopBounds {
     run.last_step = step;
   }
 
-  // In instructions, for a walk that began at `walk_step`; infinite where no bound was seen. A walk
-  // that has gone on from one run of a loop into the next is not bound by that loop.
+  // The instructions left, for an access stream that began at `walk_step`; infinite if no bound was
+  // seen. A stream that continues from one run of a loop into the next is not bounded by that loop.
   [[nodiscard]] double steps_left(std::uint32_t steps, std::uint32_t walk_step) const {
     double least = std::numeric_limits<double>::infinity();
     for (const Run& run : runs_) {
@@ -49,7 +49,7 @@ class LoopBounds {
   }
 
  private:
-  // The latest turns of a branch in which its comparison changed evenly.
+  // A branch's latest iterations, in which its comparison changed by a constant amount.
   struct Run {
     std::uint64_t ip = 0;
     std::int64_t difference = 0;

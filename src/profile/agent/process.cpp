@@ -48,7 +48,8 @@ int has_own_runtime(dl_phdr_info* library, std::size_t /*size*/, void* /*data*/)
 }
 
 // Sanitizers and Go manage signals and stacks themselves. A failed dlsym would leave an error for
-// the program's next dlerror, so the sanitizers' mark is a weak reference.
+// the program's next dlerror, so a sanitizer is detected by a weak reference to one of its
+// functions.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __sanitizer_set_report_path(const char*);
 
 bool is_safe_to_sample() {

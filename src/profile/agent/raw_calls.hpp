@@ -54,7 +54,7 @@ struct KernelAction {
 
 // Runs on the alternate stack, with every signal blocked but those of `open_signals`.
 [[nodiscard]] KernelAction action_for(SignalHandler handler, std::uint64_t open_signals = 0);
-// Returns the action before; null only asks.
+// Returns the previous action. A null `action` changes nothing.
 KernelAction swap_action(int number, const KernelAction* action);
 // Queues the signal again for the calling thread.
 void send_again(const siginfo_t& info);

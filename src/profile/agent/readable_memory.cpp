@@ -15,7 +15,7 @@ namespace {
 constinit std::atomic<std::uint32_t> device_changes = 0;
 constinit std::atomic<std::uint32_t> file_changes = 0;
 
-// Sends the text on, and shows `on_line` each line of it.
+// Sends the memory map to bytelane, and calls `on_line` for each of its lines.
 template <typename OnLine>
 void read_maps(OnLine on_line) {
   // /proc/self/maps is empty once the main thread has left.

@@ -6,13 +6,13 @@
 namespace bytelane::profile::agent {
 
 // The address ranges that a burst may read: ordinary memory that /proc/self/maps has listed. A read
-// of a device's registers can change the device. All zeros is a valid, empty one.
+// of a device's registers can change the device. Zeroed memory is a valid, empty ReadableMemory.
 class ReadableMemory {
  public:
-  // Reads the list again if it may be old, and if that is affordable. False if it cannot be
+  // Reads the list again if it may be stale and the time budget allows. False if it cannot be
   // trusted.
   [[nodiscard]] bool prepare();
-  // How many bytes can be read from there on. An unknown address makes the list old.
+  // How many bytes can be read from there on. An unknown address marks the list as stale.
   [[nodiscard]] std::uint64_t bytes_from(std::uint64_t address);
 
  private:

@@ -33,7 +33,7 @@ extern "C" [[gnu::visibility("hidden")]] void bytelane_call_on_stack(void* argum
 namespace bytelane::profile::agent {
 namespace {
 
-// All zeros is a valid one. There is one for each CPU, so threads add no memory.
+// Zeroed memory is a valid Workspace. There is one for each CPU, so threads add no memory.
 struct Workspace {
   x86::Interpreter interpreter;
   ReadableMemory readable;
@@ -137,7 +137,8 @@ void look_ahead(const Interruption& interruption, Workspace& workspace, int cpu)
 }
 
 void sample_with_burst(const Interruption& interruption) {
-  // Returning from the signal undoes both: a fault needs our stack and must not be blocked.
+  // A fault in the burst must be handled on our stack, and must not be blocked. Returning from the
+  // signal undoes both changes.
   const stack_t own = this_thread->signal_stack();
   if (interruption.context->uc_stack.ss_sp != own.ss_sp) raw_call(SYS_sigaltstack, &own, nullptr);
   const std::uint64_t faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS);
@@ -151,7 +152,7 @@ void sample_with_burst(const Interruption& interruption) {
   }
 }
 
-// After a long burst, samples go without one until it is paid for.
+// After a long burst, samples skip their bursts until the overhead is back within its budget.
 [[gnu::noinline]] void sample_within_allowance(void* argument) {
   constexpr std::uint64_t allowed_microseconds = 36;   // in each period of 4,000
   constexpr std::uint64_t longest_microseconds = 600;  // any more was spent waiting for the CPU

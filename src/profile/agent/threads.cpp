@@ -103,7 +103,8 @@ stack_t current_signal_stack() {
   return stack;
 }
 
-// One that is a local array may have outlived its function, unnoticed while no signal came.
+// An alternate stack that is a local array may have outlived its function, which does no harm until
+// a signal comes.
 bool can_take_signals(const Thread& thread, const stack_t& stack) {
   const auto start = reinterpret_cast<std::uint64_t>(stack.ss_sp);
   const std::size_t frame_bytes = std::max<std::size_t>(getauxval(AT_MINSIGSTKSZ), 3584);
@@ -258,7 +259,7 @@ BYTELANE_INTERPOSED int thrd_create(thrd_t* id, thrd_start_t routine, void* argu
                         [&] { return next_thrd_create(id, as<int(void*)>(run_thread), thread); });
 }
 
-// Our own signal stack shows as none.
+// To the program, our signal stack looks like no alternate stack at all.
 BYTELANE_INTERPOSED int sigaltstack(const stack_t* stack, stack_t* before) noexcept {
   Thread& thread = *this_thread;
   if (&thread == &no_thread) return next_sigaltstack(stack, before);

@@ -13,7 +13,7 @@ namespace bytelane::profile::agent {
 // it reaches threads that have blocked "every" signal, and clashes with nothing of the program's.
 inline constexpr int sample_signal = 33;
 
-// It lies above the thread's signal stack, and both are used again by later threads.
+// A thread's state. It lies just above the thread's signal stack, and later threads reuse both.
 struct Thread {
   AllocationSampler allocations;
   std::uint64_t stack_low = 0;  // of the program's own stack
@@ -22,7 +22,7 @@ struct Thread {
   int timer = -1;
   long preemptions = 0;  // as of its last burst
   std::uint64_t user_microseconds = 0;
-  std::uint64_t debt_ticks = 0;  // that its bursts have taken beyond their allowance
+  std::uint64_t debt_ticks = 0;  // the time that its bursts have taken beyond their budget
   void* (*routine)(void*) = nullptr;
   void* argument = nullptr;
   Thread* next_spare = nullptr;
@@ -43,7 +43,8 @@ inline constinit Thread no_thread;
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local Thread* this_thread = &no_thread;
 
 void find_thread_functions();
-// Until glibc has set its own handler for the signal, which it does for its first thread.
+// glibc sets its own handler for the signal when it creates its first thread. This puts ours back
+// in front of it.
 void keep_handler_in_front();
 void start_main_thread();
 void restart_thread_after_fork();

@@ -22,7 +22,9 @@ struct DataObject {
   std::optional<std::uint64_t> bytes;        // the most that was in use at once
   std::optional<std::uint64_t> allocations;  // the blocks that made up those bytes
   std::optional<std::uint64_t> block_bytes;  // where all have one size
-  AddressRange held_during;  // the stretch around that peak in which it held anything, in events
+  // The interval around that peak in which it had live blocks, on a clock that counts allocation
+  // events and has nothing to do with addresses.
+  AddressRange held_during;
   bool is_size_estimated = false;  // from a sample of the allocations
 };
 
@@ -32,7 +34,7 @@ struct Wait {
   std::optional<ObjectId> object;
   double share = 0;
   AccessShape shape;
-  std::vector<Touch> touches;  // a few
+  std::vector<Touch> touches;  // a small sample
   bool writes = false;
   bool is_shared_line = false;  // it waited for another core, not for memory
 };
@@ -55,8 +57,8 @@ struct SharedLine {
 struct Evidence {
   Sampler sampler = Sampler::lookahead;
   std::optional<double> seconds;  // elapsed
-  // Shares are of this, the kernel's part included. Where it is not known, as in a file of hardware
-  // samples, they are of the sampled loads' latency.
+  // Shares are fractions of this, which includes kernel time. Where it is not known, as in a file
+  // of hardware samples, they are fractions of the sampled loads' total latency.
   std::optional<double> cpu_seconds;
   std::optional<double> kernel_seconds;
   double unsampled_share = 0;  // of the CPU time: user code that could not be sampled or judged

@@ -17,7 +17,8 @@ struct DataPlace {
   std::uint64_t offset = 0;  // from the start of the block, the global or the mapping
 };
 
-// Gives each data object one id. Past a fixed number, new ones all share a nameless one.
+// Gives each data object one id. Once the table is full, further objects are lumped into one
+// unnamed object for each kind of storage.
 class ObjectTable {
  public:
   // The global, stack or mapping that holds the address; none where nothing is mapped.
@@ -32,7 +33,8 @@ class ObjectTable {
   [[nodiscard]] const std::vector<DataObject>& objects() const { return objects_; }
 
  private:
-  // The storage, a name, a stack or a global's first byte, and an address that tells equals apart.
+  // The storage; the name; the allocating stack or a global's first byte; and the end address,
+  // which tells anonymous mappings apart.
   using Key = std::tuple<Storage, std::string, CallStack, std::uint64_t>;
 
   ObjectId intern(Key key, DataObject object);

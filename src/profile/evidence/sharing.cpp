@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::size_t most_lines = 20'000;
 constexpr std::size_t most_users = 64;
-// Two samples of the slowest timer. Data that is handed on from thread to thread seldom shows in
-// both within this time, and never again and again.
+// Two sample periods at the slowest kernel tick. Data that one thread merely hands on to another is
+// seldom seen in both within this time, and never repeatedly.
 constexpr double same_time_seconds = 0.02;
 constexpr std::uint64_t least_conflicts = 8;
 
@@ -88,7 +88,7 @@ std::vector<SharedLine> SharingDetector::describe(const std::map<LineId, double>
     std::ranges::sort(users, std::greater(), &User::uses);
     SharedLine shared{.share = waited * share_per_unit,
                       .is_false_sharing = line.overlapping_conflicts * 4 < line.conflicts};
-    // Setting up and summing up touch the line too, but seldom.
+    // Leave out rare users, such as the code that initialises the line or reads the result.
     for (const User& user : users) {
       if (user.uses * 10 >= users.front().uses) shared.users.push_back(user.user);
     }

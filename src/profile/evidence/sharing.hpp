@@ -8,7 +8,7 @@
 
 namespace bytelane::profile {
 
-// The same for every process that shares the line's memory.
+// Identifies a cache line, in the same way for every process that shares its memory.
 struct LineId {
   std::uint64_t owner = 0;  // a process, or a shared file
   std::uint64_t line = 0;
@@ -34,7 +34,8 @@ class SharingDetector {
  public:
   void add(const LineUse& use, const CallStack& stack);
 
-  // The share of a line's sampled uses that met another CPU's; 0 for a line that is not shared.
+  // The fraction of a line's sampled uses that conflicted with another CPU's; 0 if it is not
+  // shared.
   [[nodiscard]] double conflict_fraction(const LineId& line) const;
   // `waits` is the time that was spent waiting for each line, in any unit.
   [[nodiscard]] std::vector<SharedLine> describe(const std::map<LineId, double>& waits,

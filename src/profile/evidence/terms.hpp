@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <optional>
 
-// The words that `where`'s samplers, report and views share.
+// Terms that `where`'s samplers, report and views have in common. A "share" is a fraction of the
+// run's CPU time. A "wait" is time stalled on memory. A "site" is a place in the code that accesses
+// data. A "touch" is the offset and size of one access.
 namespace bytelane::profile {
 
 inline constexpr std::uint64_t line_bytes = 64;
-// A block this large is an array of its own; smaller ones are told apart only by their origin.
+// A block this large is an array of its own; smaller ones are grouped by where they were allocated.
 inline constexpr std::uint64_t least_array_bytes = 64U << 10U;
 
 enum class Sampler : std::uint8_t { lookahead, timer, hardware };
@@ -25,13 +27,13 @@ struct AccessShape {
   std::optional<double> used_bytes_per_line;  // by the whole loop, before it moves on
 };
 
-// How far look-ahead got, and what it cost.
+// How far look-ahead got, and what it cost. lookahead/records.hpp explains what a burst is.
 struct BurstCounts {
   std::uint64_t bursts = 0;
   std::uint64_t instructions = 0;
   std::uint64_t skipped_instructions = 0;  // unknown ones, whose results were marked unknown
   std::uint64_t ended_by_unknown = 0;      // bursts that an unknown instruction or result ended
-  double own_seconds = 0;  // in our code inside the program: bursts, and noting allocations
+  double own_seconds = 0;  // overhead in the program: bursts, and recording allocations
 };
 
 }  // namespace bytelane::profile

@@ -14,7 +14,8 @@ constexpr std::size_t most_hardware_sites = 20'000;
 constexpr std::size_t most_hardware_touches = 8;
 constexpr std::size_t most_named_files = 3;
 constexpr std::uint64_t first_kernel_address = std::uint64_t{1} << 63U;
-// A Binary that must have this inode reads nothing, and gives only its path and offsets.
+// No file has this inode, so a Binary opened with it reads nothing and gives only paths and
+// offsets.
 constexpr std::uint64_t inode_of_no_file = std::numeric_limits<std::uint64_t>::max();
 constexpr const char* kernel_name = "[kernel]";
 
@@ -150,7 +151,7 @@ void HardwareTally::add_wait(const SiteKey& key, const LineUse& use, double cycl
   site.cycles += cycles;
   if (!is_kept || !object) return;
   if (site.addresses.count() == 0) {
-    // Without registers, only what the code says by itself holds.
+    // These samples have no registers, so the code can show a pointer chase but not a stride.
     site.loop = read_loop(instruction_at(code).turn, {});
     if (site.loop.shape.pattern != Pattern::chase) site.loop.shape = {};
     site.loop.is_in_loop = true;  // so that scattered addresses alone give no pattern

@@ -35,7 +35,7 @@ class HardwareTally {
     std::uint32_t access_bytes = 0;
     bool writes = false;
   };
-  // The last says whether it waited for another core.
+  // The instruction, the object, and whether it waited for another core.
   using SiteKey = std::tuple<Location, std::optional<ObjectId>, bool>;
 
   void add_mapping(int process, const RecordedMapping& mapping);
@@ -55,7 +55,7 @@ class HardwareTally {
   SharingDetector sharing_;
   std::map<SiteKey, Site> sites_;
   std::map<LineId, double> shared_cycles_;
-  std::set<std::string> unusable_files_;  // a few
+  std::set<std::string> unusable_files_;  // only the first few
   std::uint64_t samples_ = 0;
   std::uint64_t loads_ = 0;
   std::uint64_t kernel_samples_ = 0;

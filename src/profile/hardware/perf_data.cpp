@@ -60,7 +60,7 @@ bool is_whole(const std::filesystem::path& file, const FileHeader& header) {
   return table && std::ranges::all_of(sections, fits);
 }
 
-// perf reads what there is of a cut file, and often says nothing.
+// perf reads a truncated file as far as it goes, often without a warning.
 void check_header(const std::filesystem::path& file) {
   constexpr std::uint64_t pipe_header_bytes = 16;
   InputFile input(file);
@@ -93,8 +93,8 @@ Evidence read_recording(Binaries& binaries, const std::string& path,
   HardwareTally tally(binaries, parse_build_ids(PerfOutput(command("buildid-list", {})).rest()),
                       recorded);
 
-  // perf prints names as they are, so one with a line feed can look like a sample. A second run,
-  // which prints no names, vouches for each.
+  // perf does not escape names, so one with a line feed can look like a sample. A line counts as a
+  // sample only if a second run, which prints no names, prints it too.
   PerfOutput samples(command("script", *options));
   options->insert(options->end(),
                   {"--show-mmap-events", "--show-task-events", "--show-lost-events"});

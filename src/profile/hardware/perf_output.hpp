@@ -8,8 +8,8 @@
 
 namespace bytelane::profile {
 
-// The lines that a perf command prints. Its complaints are kept apart, since they would land in the
-// middle of a line, and it never asks a debuginfod server.
+// Runs a perf command and reads its output by lines. Its stderr is kept apart, since it would land
+// in the middle of a line. debuginfod is turned off.
 class PerfOutput {
  public:
   explicit PerfOutput(const std::vector<std::string>& arguments);
@@ -23,7 +23,7 @@ class PerfOutput {
   [[nodiscard]] std::optional<std::string> take_line();
   void check_ending(const std::string& status);
 
-  std::string end_mark_;  // random, so that no name in the recording can stand for it
+  std::string end_mark_;  // random, so that no name in the recording can imitate it
   PipedProcess process_;
   std::string buffer_;
   std::size_t start_ = 0;  // of what is unread

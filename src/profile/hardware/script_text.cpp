@@ -8,7 +8,7 @@
 namespace bytelane::profile {
 namespace {
 
-// Takes a line apart from the left. A part that is missing or no number spoils the whole.
+// Parses a line from the left. One missing or malformed part makes the whole line invalid.
 class LineScanner {
  public:
   explicit LineScanner(std::string_view text) : rest_(text) {}
@@ -121,7 +121,7 @@ std::optional<std::vector<std::string>> script_options(std::string_view event_li
   std::string fields = "--fields=pid,tid,period,addr,data_src,weight,ip";
   if (all_have_cpus) fields += ",cpu";
   if (all_have_times) fields += ",time";
-  // Under that root perf finds no symbols, and so spends no time on them.
+  // With --symfs=/dev/null perf finds no symbols, and so spends no time on them.
   std::vector<std::string> options{fields, "--ns", "--hide-call-graph", "--symfs=/dev/null"};
   // Otherwise each of SPE's records becomes a sample for every cache and TLB that it went through.
   if (has_spe) options.emplace_back("--itrace=M");

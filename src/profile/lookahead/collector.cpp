@@ -78,12 +78,13 @@ void Collector::add_sample(SampledProcess& process, std::span<const std::byte> p
 }
 
 Evidence Collector::conclude(double cpu_seconds, double kernel_seconds) {
-  // Ticks and the kernel's own sums differ a little by chance; a large gap is code we never saw.
+  // Sampled time and the kernel's accounting differ a little by chance; a large gap is unsampled
+  // code.
   constexpr double least_full_coverage = 0.8;
   // On a busy CPU a thread can miss many ticks, and still be sampled all through its run.
   const double sampled_seconds = std::max(estimator_.sampled_seconds(), followed_seconds_);
   double user_seconds = cpu_seconds - kernel_seconds;
-  // A child that nobody waited for is in the samples alone.
+  // The kernel's times leave out a child that nobody waited for, but the samples include it.
   if (sampled_seconds * least_full_coverage > user_seconds) user_seconds = sampled_seconds;
   const double covered_seconds =
       sampled_seconds < least_full_coverage * user_seconds ? sampled_seconds : user_seconds;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_sites = 100'000;
 constexpr std::size_t most_kept_samples = 20'000;
-constexpr double l2_nanoseconds = 5;  // above L1; the core hides that much
+constexpr double l2_nanoseconds = 5;  // L2's latency beyond L1's, which the core hides
 // The core may already have fetched what the first instructions of a burst need.
 constexpr std::uint32_t window_steps = 200;
 constexpr double least_stall_nanoseconds = 40;  // for one miss by itself to count
@@ -109,7 +109,7 @@ std::vector<Estimator::SeenLine> Estimator::see_lines(SampledProcesses& processe
   return lines;
 }
 
-// Returns those that the sample may have waited for.
+// Returns the accesses that the sample may have waited for.
 std::vector<Estimator::Suspect> Estimator::add_sites(SampledProcesses& processes,
                                                      const SampledProcess& process,
                                                      const BurstSample& sample,
@@ -118,7 +118,7 @@ std::vector<Estimator::Suspect> Estimator::add_sites(SampledProcesses& processes
   for (std::size_t at = 0; at < sample.sites.size(); ++at) {
     const BurstSite& site = sample.sites[at];
     const SeenLine* line = add_site(sample, at, lines);
-    // One that only follows others into their lines can still wait for another core.
+    // A site that was never the first to touch a line can still wait for another core.
     if (line == nullptr && !has_several_threads_) continue;
     const std::uint64_t address = line != nullptr ? line->line->address : site.first_address;
     const auto owner = processes.owner_of(process, address, sample.record.frame.stack_pointer);
@@ -152,7 +152,8 @@ void Estimator::find_partner(Suspect& suspect, const SeenLine& first,
   }
 }
 
-// Its own stream's lines, and those of the other streams that come from memory at the same time.
+// Counts the lines of the site's stream, and of the other streams that come from memory at the same
+// time.
 double Estimator::stream_lines_beside(const BurstSample& sample, const BurstSite& site) const {
   constexpr double least_memory_nanoseconds = 40;
   std::vector<const BurstSite*> streams{&site};
@@ -167,7 +168,8 @@ double Estimator::stream_lines_beside(const BurstSample& sample, const BurstSite
   }));
 }
 
-// What each of a site's lines adds to the sightings of the object that it lies in.
+// The burst's statistics for a site, divided among its lines, since those may lie in different
+// objects.
 Sightings Estimator::walk_by_line(const BurstSample& sample, const BurstSite& site,
                                   double own_lines) const {
   Sightings walk{.bursts = 1 / own_lines, .executions = site.timed_executions / own_lines};
@@ -181,7 +183,7 @@ Sightings Estimator::walk_by_line(const BurstSample& sample, const BurstSite& si
   return walk;
 }
 
-// Returns one of the site's lines, chosen by their delays.
+// Returns one of the site's lines, chosen at random and weighted by delay.
 const Estimator::SeenLine* Estimator::add_site(const BurstSample& sample, std::size_t site_index,
                                                std::span<const SeenLine> lines) {
   const BurstSite& site = sample.sites[site_index];
@@ -225,7 +227,8 @@ const Estimator::SeenLine* Estimator::add_site(const BurstSample& sample, std::s
   return chosen;
 }
 
-// The part of a burst's own time that its misses would take, blamed on the slowest one's site.
+// Estimates which fraction of the burst's running time its misses would take, and blames that on
+// the site of the slowest miss.
 Estimator::Suspect Estimator::stall_in(const BurstSample& sample,
                                        std::span<const SeenLine> lines) const {
   constexpr double instructions_per_cycle =
@@ -251,7 +254,8 @@ Estimator::Suspect Estimator::stall_in(const BurstSample& sample,
   return {slowest->site, stall_nanoseconds / (stall_nanoseconds + work_nanoseconds)};
 }
 
-// A far probe speaks for every site of its stream, if they are known to get that far.
+// A load timed far ahead on a stream counts for each of the stream's sites that is known to get
+// that far.
 void Estimator::add_far_probes(SampledProcesses& processes, const SampledProcess& process,
                                const BurstSample& sample) {
   for (const BurstSite& probed : sample.sites) {
@@ -276,7 +280,7 @@ void Estimator::add_line_uses(SampledProcesses& processes, const SampledProcess&
                               const BurstSample& sample) {
   const SampleRecord& record = sample.record;
   if (!has_several_threads_) return;
-  int passing_lines = 0;  // a few speak for all those that are touched once and left
+  int passing_lines = 0;  // of the lines that are touched only briefly, a few are enough
   CallStack stack = sample.stack;
   for (const BurstLine& line : sample.lines) {
     const BurstSite& first = sample.sites[line.site];

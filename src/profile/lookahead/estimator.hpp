@@ -40,8 +40,8 @@ class HotLines {
   std::vector<std::uint64_t> recent_ = std::vector<std::uint64_t>(1U << slot_bits);
 };
 
-// Turns bursts into waits. Where the timer strikes says how the time is spent, since it strikes
-// just after the instruction that holds the core up. The bursts say whether that one misses.
+// Turns bursts into waits. The timer interrupts just after the instruction that stalls the core, so
+// the samples show where the time goes. The bursts show whether that instruction misses.
 class Estimator {
  public:
   explicit Estimator(const CoreFacts& core)
@@ -69,14 +69,14 @@ class Estimator {
     const Site* site = nullptr;
     double closeness = 1;
     LineId line;
-    ObjectId object = 0;            // that holds the line
-    const Site* partner = nullptr;  // whose miss was under way during the same wait
+    ObjectId object = 0;            // the one that holds the line
+    const Site* partner = nullptr;  // a site whose miss overlapped this one
     double partners_part = 0;
   };
   struct KeptSample {
     CallStack stack;
     std::vector<Suspect> suspects;
-    Suspect stall;  // by its own burst, where that did not come round
+    Suspect stall;  // from stall_in(), if the burst did not come round
     bool came_round = false;
     bool is_blind = false;  // its burst saw next to nothing
     double periods = 0;
@@ -120,11 +120,11 @@ class Estimator {
   double reference_ticks_ = 0;  // a running mean
   Sites sites_;
   HotLines hot_lines_;
-  Delays false_stalls_;  // that hot lines seem to cause
+  Delays false_stalls_;  // delays of hot lines, which are an artefact of the interrupt
   SharingDetector sharing_;
-  std::vector<KeptSample> kept_;  // a fair choice among all samples
+  std::vector<KeptSample> kept_;  // a uniform random subset of all samples
   std::mt19937_64 random_{std::random_device()()};
-  // For each thread and instruction: it speaks for a later sample there that has no burst.
+  // The last sample at each thread and instruction. It stands in for a later one that has no burst.
   std::map<std::pair<int, Location>, KeptSample> last_at_;
   std::uint64_t samples_ = 0;
   std::uint64_t periods_ = 0;

@@ -1,4 +1,4 @@
-// The part of the estimator that blames each sample, once all that can be known is known.
+// The part of the estimator that blames each sample, once the run has ended.
 #include <algorithm>
 #include <tuple>
 
@@ -6,7 +6,7 @@
 
 namespace bytelane::profile {
 
-// For a sample whose own burst never came back to it, other bursts know the instruction before.
+// If a sample's own burst did not come round, other bursts tell which instruction precedes it.
 std::vector<Estimator::Suspect> Estimator::sites_ending_at(const Location& ip) const {
   constexpr std::uint64_t longest_instruction_bytes = 15;
   std::vector<Suspect> suspects;
@@ -72,8 +72,8 @@ double Estimator::chance_of(const Suspect& suspect) const {
          suspect.closeness;
 }
 
-// Of several accesses before the sample only one held it up, but one instruction may have been at
-// any of its objects.
+// Only one of the accesses before a sample stalled it. But where the sample has no suspects of its
+// own, the instruction before may have accessed any of its objects.
 std::vector<Estimator::Suspect> Estimator::culprits_of(const KeptSample& sample) const {
   if (sample.suspects.empty() && !sample.came_round) return sites_ending_at(sample.stack.front());
   if (sample.suspects.empty()) return {};
@@ -104,8 +104,9 @@ void Estimator::conclude(Evidence& evidence, double sampled_share) const {
     return sampled_share * sample.periods / kept_periods * sample.stall.closeness * with_all_bursts;
   };
   Tally tally;
-  double loopless_share = 0;  // the waits of samples that did not come round: by the timer
-  double stalled_share = 0;   // and by their own bursts
+  // Waits where the burst did not come round, estimated from where the timer interrupted.
+  double loopless_share = 0;
+  double stalled_share = 0;  // the same, estimated from the misses within each burst
   for (const KeptSample& sample : kept_) {
     const double share = sampled_share * sample.periods / kept_periods;
     const std::vector<Suspect> culprits = culprits_of(sample);

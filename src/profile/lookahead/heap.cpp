@@ -90,7 +90,7 @@ BlockMap BlockMap::inherited() const {
 const Block* BlockMap::neighbour_of(std::uint64_t address) const {
   const auto after = blocks_.upper_bound(address);
   const Block* nearest = nullptr;
-  double least_spans = 8;  // a span is the memory of the blocks that one stands for
+  double least_spans = 8;  // a span is a block's size times its weight
   const auto consider = [&](const Block& block, std::uint64_t distance_bytes) {
     const double spans = static_cast<double>(distance_bytes) /
                          (static_cast<double>(block.range.bytes()) * block.weight);

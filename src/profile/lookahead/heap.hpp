@@ -30,7 +30,7 @@ class ObjectSizes {
     std::uint64_t bytes = 0;
     std::uint64_t blocks = 0;
     std::uint64_t noted_blocks = 0;
-    AddressRange events;  // from the first block to the last
+    AddressRange events;  // from its first allocation until its last block is freed
   };
   struct Size {
     Amount live;
@@ -44,10 +44,10 @@ class ObjectSizes {
   std::uint64_t events_ = 0;
 };
 
-// The noted heap blocks, or mappings, of one process.
+// The recorded heap blocks, or mappings, of one process.
 class BlockMap {
  public:
-  // Drops those that it overlaps, whose release was missed.
+  // Drops any block that the new one overlaps, since its release must have been missed.
   void add(const Block& block, ObjectSizes& sizes);
   void release(std::uint64_t address, ObjectSizes& sizes);
   // As munmap, which may leave the ends of a mapping.
@@ -59,7 +59,8 @@ class BlockMap {
   [[nodiscard]] const Block* holding(std::uint64_t address) const {
     return value_holding(blocks_, address);
   }
-  // A block near by that stands for others, one of which may well hold the address.
+  // A sampled block nearby. One of the unrecorded blocks that it stands for may well hold the
+  // address.
   [[nodiscard]] const Block* neighbour_of(std::uint64_t address) const;
   [[nodiscard]] std::size_t size() const { return blocks_.size(); }
 

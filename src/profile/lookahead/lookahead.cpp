@@ -21,7 +21,7 @@ using std::chrono::milliseconds;
 
 double measure_ticks_per_nanosecond([[maybe_unused]] Kernel& kernel) {
 #ifdef __x86_64__
-  // Of several tries, the one that was not interrupted.
+  // Reads the TSC and the clock together. The quickest of several tries was not interrupted.
   const auto read_both = [&] {
     std::pair<double, Nanoseconds> best;
     std::uint64_t shortest = ~0ULL;
@@ -79,7 +79,7 @@ LookaheadRun::LookaheadRun(Kernel& kernel, const std::string& agent_path)
     throw unavailable({fmt::format("cannot read {}: {}", agent_path, errno_text(errno)),
                        "install bytelane again, or use --sampler timer"});
   }
-  // LD_PRELOAD cannot quote these.
+  // LD_PRELOAD has no way to escape these characters.
   if (agent_path.find_first_of(" :$") != std::string::npos) {
     agent_path_ = fmt::format("/proc/{}/fd/{}", getpid(), agent_file_.number());
   }

@@ -9,11 +9,11 @@ namespace bytelane::profile {
 namespace {
 
 constexpr std::size_t most_frames = 32;
-constexpr int most_vain_map_readings = 4;  // between two roll calls
+constexpr int most_vain_map_readings = 4;  // between two calls of call_roll()
 constexpr std::size_t most_stacks = 4096;
 constexpr std::size_t most_small_blocks = 1'000'000;  // of one process
 
-// Without its repeats, a recursive builder is a few stacks and not thousands.
+// Without repeated frames, a recursive function gives a few distinct stacks instead of thousands.
 CallStack without_repeats(const CallStack& stack) {
   CallStack distinct;
   for (const Location& location : stack) {

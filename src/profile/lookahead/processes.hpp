@@ -24,11 +24,12 @@ struct SampledProcess {
   void note_stack(AddressRange used);
 };
 
-// Whose an address is, as far as is known when it is seen.
+// The object that holds an address, as far as is known at the time of the sample.
 struct Owner {
   DataPlace place;
-  // Only some small blocks are noted. This is how many the one that holds the address stands for,
-  // or 0 if it is a guess from a neighbour, and then has no offset. None for all other memory.
+  // Only a sample of the small blocks is recorded, and this is how many the block stands for. It is
+  // 0 if the object was guessed from a neighbouring block, which leaves the offset unknown. None
+  // for all other memory.
   std::optional<std::uint32_t> small_block_weight;
 
   [[nodiscard]] bool is_guess() const { return small_block_weight == 0; }
@@ -47,7 +48,7 @@ class SampledProcesses {
   [[nodiscard]] SampledProcess* find(std::uint32_t serial);
   // Its memory no longer counts as in use.
   void end(SampledProcess& process);
-  // Forgets the processes that were gone at two calls in a row, so that their last records are
+  // Forgets a process once it is gone at two calls in a row. The delay lets its last records be
   // read.
   void call_roll(const std::function<bool(int process_id)>& is_alive);
 

@@ -2,7 +2,15 @@
 
 #include <cstdint>
 
-// What the preloaded library tells bytelane. Both come from one build, so this is no stored format.
+// What the preloaded library tells bytelane. Both come from one build, so the layout is free to
+// change.
+//
+// burst       At a timer sample, the library interprets the coming instructions and times one load
+//             of each cache line that they touch.
+// step        One interpreted instruction.
+// come round  A burst comes round if it gets back to the interrupted instruction, as in a loop.
+// stream      A site's accesses at a constant ("steady") stride; also called a walk.
+// ticks       Cycles of the time-stamp counter.
 namespace bytelane::profile {
 
 enum class RecordKind : std::uint8_t {
@@ -38,15 +46,18 @@ struct ReleaseRecord {
   std::uint64_t mapping_bytes = 0;  // 0 for a heap block
 };
 
-// An instruction that accessed memory in a burst, other than its thread's innermost frames.
+// An instruction that accessed memory in a burst. Accesses to the innermost stack frames are left
+// out.
 struct BurstSite {
   static constexpr std::uint8_t reads = 1;
   static constexpr std::uint8_t writes = 2;
   static constexpr std::uint8_t atomic = 4;
-  static constexpr std::uint8_t repeated = 8;    // a string instruction
-  static constexpr std::uint8_t chases = 16;     // its address comes from a chain of loads
-  static constexpr std::uint8_t walks_far = 32;  // further than a tile's edge would
-  // In a loop that is unrolled too far to come round, its line is one of many in a row.
+  static constexpr std::uint8_t repeated = 8;  // a string instruction
+  static constexpr std::uint8_t chases = 16;   // its address comes from a chain of loads
+  // Its stream is longer than a row of a tile would be.
+  static constexpr std::uint8_t walks_far = 32;
+  // Its line is one of many consecutive ones, in a loop unrolled too far for the burst to come
+  // round.
   static constexpr std::uint8_t in_run = 64;
   static constexpr std::uint8_t far_from_sample = 255;
 
@@ -57,7 +68,7 @@ struct BurstSite {
   std::uint16_t far_ticks = 0;
   std::uint16_t executions = 0;
   std::uint16_t timed_executions = 0;  // before the list of lines was full
-  std::uint16_t steady_steps = 0;      // those of that stride
+  std::uint16_t steady_steps = 0;      // executions that moved by `stride_bytes`
   std::uint8_t access_bytes = 0;
   std::uint8_t length = 0;  // of the instruction
   std::uint8_t flags = 0;
@@ -77,12 +88,12 @@ struct BurstLine {
 
   std::uint64_t address = 0;    // of the first access
   std::uint64_t used_mask = 0;  // a bit for each byte
-  std::uint16_t ticks = 0;      // that one load of it took; 0 if it was not timed
-  std::uint16_t step = 0;       // of the burst
+  std::uint16_t ticks = 0;      // the time of one load of it; 0 if it was not timed
+  std::uint16_t step = 0;       // the step that first accessed it
   std::uint8_t site = 0;        // of the first access
   std::uint8_t writer = no_writer;
   std::uint8_t written_offset = 0;
-  std::uint8_t misses_behind = 0;  // that its address had to wait for, one after another
+  std::uint8_t misses_behind = 0;  // the dependent misses that led to its address
   std::uint8_t accesses = 0;       // up to 255
 };
 
@@ -94,20 +105,22 @@ struct SampleRecord {
   FrameRegisters frame;
   std::uint64_t stack_top = 0;  // 0 on a coroutine's stack
   std::uint64_t time_ticks = 0;
-  std::uint32_t periods = 0;            // of user time that it stands for
+  std::uint32_t periods = 0;            // the sample periods that it stands for
   std::uint32_t user_microseconds = 0;  // since the thread's last burst, by the scheduler's clock
   std::int32_t thread = 0;
   std::int32_t cpu = 0;
   std::uint32_t steps = 0;
   std::uint32_t skipped_steps = 0;
-  std::uint32_t ideal_cycles = 0;  // of the steps before the list of lines was full, had all hit L1
-  std::uint32_t reference_ticks = 0;  // that the reference loads, which hit L1, took together
+  // The cycles that the steps would take if every load hit L1, counted until the list of lines was
+  // full.
+  std::uint32_t ideal_cycles = 0;
+  std::uint32_t reference_ticks = 0;  // the total time of the reference loads, which hit L1
   std::uint32_t sites = 0;
   std::uint32_t lines = 0;
   std::uint8_t has_burst = 0;      // without one, only the frame, periods and thread are set
   std::uint8_t was_preempted = 0;  // so another thread may have emptied the caches
   std::uint8_t ended_by_unknown = 0;
-  std::uint8_t came_round = 0;  // to the interrupted instruction
+  std::uint8_t came_round = 0;  // the burst got back to the interrupted instruction
 };
 
 inline constexpr std::int64_t sample_period_nanoseconds = 4'000'000;

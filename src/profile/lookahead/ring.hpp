@@ -16,7 +16,8 @@ inline constexpr const char* ring_variable = "BYTELANE_WHERE_RING";  // the path
 inline constexpr const char* ring_file_name = "bytelane-where";
 
 // Shared memory that every thread of every sampled process writes records into, without a lock. It
-// starts as zeros. A record counts once its seal, which depends on its position, is in place.
+// starts as zeros. A record is complete once its "seal" is written: a first word that is derived
+// from the record's position.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the reader and writers keep apart
 struct Ring {
   static constexpr std::size_t capacity_bytes = 8U << 20U;
@@ -54,7 +55,7 @@ struct Ring {
     } while (!reserved.compare_exchange_weak(position, position + bytes));
 
     const Header header{0, static_cast<std::uint32_t>(payload_bytes), kind, serial};
-    // A fault on reading maps the neighbouring pages too, as one on writing does not.
+    // Read first: a read fault maps the neighbouring pages too, and a write fault does not.
     for (const std::uint64_t at : {position, position + bytes - 1}) {
       static_cast<void>(*static_cast<volatile std::uint64_t*>(&word_at(at)));
     }
@@ -75,7 +76,8 @@ struct Ring {
     return position > oldest_at(position) + (capacity_bytes / 2);
   }
 
-  // Of what is unread. The reader announces a skip to the next lap before it makes it.
+  // The position of the oldest unread record. The reader sets `skipped_to` before it skips to the
+  // start of the ring.
   [[nodiscard]] std::uint64_t oldest_at(std::uint64_t position) const {
     const std::uint64_t lap = skipped_to.load();
     const std::uint64_t oldest = consumed.load();

@@ -27,7 +27,7 @@ class RingReader {
   ~RingReader();
 
   [[nodiscard]] Ring& ring() const { return *ring_; }
-  // By which other processes open it while we live.
+  // The path by which other processes can open the ring while bytelane runs.
   [[nodiscard]] std::string path() const;
   // Hands over the records that are ready. One whose writer was killed is never finished, and is
   // passed over after many calls, or at once if this is the last.

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-// Marks of the runtimes that look-ahead keeps out of.
+// Recognises the runtimes in which look-ahead is not safe.
 namespace bytelane::profile {
 
 [[nodiscard]] inline bool is_sanitizer_library(std::string_view path) {

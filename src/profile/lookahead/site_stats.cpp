@@ -11,14 +11,16 @@ constexpr double hit_nanoseconds = 0.5;
 // An interrupt can make a line in L2 look this much slower, as if it were in L3. Where the data may
 // well fit L2, only a longer delay is believed.
 constexpr double doubtful_nanoseconds = 30;
-// The lines that one core keeps under way: with the prefetcher's help, and for a large stride.
+// The line fetches that one core keeps in flight: with the prefetcher's help, and for a large
+// stride.
 constexpr double streamed_lines_in_flight = 24;
 constexpr double strided_lines_in_flight = 10;
 constexpr std::int64_t most_streamed_stride_bytes = 128;
 constexpr std::size_t most_objects_of_site = 64;
 constexpr std::size_t most_touches = 6;
 
-// The slowest L3 may explain half as much again as the doubtful delay, but not twice as much.
+// The part of a delay that the interrupt itself may have caused: all of `doubtful_nanoseconds` for
+// delays up to 1.5 times that, falling to none at twice that.
 double doubted_part_of(double delay_nanoseconds) {
   const double below_twice = (2 * doubtful_nanoseconds) - delay_nanoseconds;
   return std::clamp(2 * below_twice, 0.0, doubtful_nanoseconds);
@@ -145,7 +147,8 @@ AccessShape SiteStats::shape() const {
   votes.at(static_cast<std::size_t>(Pattern::chase)) *= 2;
   const auto* const best = std::ranges::max_element(votes);
   if (*best > 0) shape.pattern = static_cast<Pattern>(best - votes.begin());
-  // A long loop comes by only once in a burst, but from burst to burst it still jumps to and fro.
+  // A long loop runs the site only once in a burst, but its address still jumps up and down from
+  // one burst to the next.
   const bool jumps = std::min(moves_up_, moves_down_) >= 4 + ((moves_up_ + moves_down_) / 4);
   if (*best == 0 && jumps) shape.pattern = Pattern::irregular;
   // The wait is then for the jump to each row, not for the walk along it.
@@ -161,7 +164,8 @@ AccessShape SiteStats::shape() const {
   return shape;
 }
 
-// Hits on noted blocks are a fair sample. Neighbours speak only where there are too few of them.
+// Accesses to recorded blocks are an unbiased sample. Guesses from neighbouring blocks count only
+// where there are too few of those.
 std::map<ObjectId, double> SiteStats::objects() const {
   std::map<ObjectId, double> parts;
   double total = 0;

@@ -19,7 +19,7 @@ class Delays {
   void add(const Delays& other);
   [[nodiscard]] double count() const { return count_; }
   [[nodiscard]] double mean() const { return count_ == 0 ? 0 : sum_ / count_; }
-  // The mean, less what chance could explain; never below 0.
+  // The mean minus 1.5 standard errors; never below 0.
   [[nodiscard]] double sure_mean() const;
 
  private:
@@ -28,7 +28,7 @@ class Delays {
   double sum_of_squares_ = 0;
 };
 
-// What the bursts of one kind saw of a site.
+// A site's statistics over bursts. Those of preempted threads are kept in a second set.
 struct Sightings {
   double bursts = 0;
   double far_walking_bursts = 0;
@@ -37,9 +37,9 @@ struct Sightings {
   double steady_executions = 0;         // in bursts where its stride was constant
   Delays near;                          // of the lines that it was the first to touch
   Delays far;                           // of its stream, beyond the prefetcher's reach
-  double overlap_sum = 0;               // over `near`: the misses that could be under way together
+  double overlap_sum = 0;               // summed over `near`: misses that could overlap
   double stream_lines = 0;              // of all the streams in those bursts
-  double stream_ideal_nanoseconds = 0;  // that those bursts would take without a miss
+  double stream_ideal_nanoseconds = 0;  // the time of those bursts if nothing missed
 
   void add(const Sightings& other);
   [[nodiscard]] bool has_short_walks() const { return far_walking_bursts * 4 < bursts; }
@@ -61,10 +61,10 @@ class SiteStats {
 
   // The chance that a sample just after this instruction waited for memory.
   [[nodiscard]] double waiting_chance() const;
-  // Of all its timed lines, in nanoseconds.
+  // The sum over all its timed lines, in nanoseconds.
   [[nodiscard]] double total_delay() const { return total_delay_; }
   [[nodiscard]] AccessShape shape() const;
-  // The objects that its misses went to, each with its part of 1.
+  // The objects that its misses went to, with fractions that add up to 1.
   [[nodiscard]] std::map<ObjectId, double> objects() const;
   [[nodiscard]] std::vector<Touch> touches_of(ObjectId object) const;
 

@@ -8,7 +8,7 @@
 
 namespace bytelane::profile {
 
-// What is wrong with a site's way through its object, and the fix; none if the way is not known.
+// What is wrong with a site's access pattern, and the fix; none if the pattern is not known.
 [[nodiscard]] std::optional<Finding> advise_on_misses(const SiteRow& site, const ObjectRow& object,
                                                       const DataNames& names);
 [[nodiscard]] Finding advise_on_sharing(bool is_false_sharing, std::span<const SharingRow> threads);

@@ -20,7 +20,8 @@ constexpr double least_diagnosed_share = 0.05;
 constexpr std::size_t most_named_waits = 3000;
 constexpr std::size_t most_sites = 100;
 
-// The waits of one source line for one object. The longest speaks for all.
+// The waits of one source line for one object. The longest wait supplies the access pattern and the
+// names.
 struct Site {
   SiteRow row;
   const Wait* longest = nullptr;
@@ -63,7 +64,7 @@ std::vector<Site> sites_of(std::span<const Wait* const> waits, const ObjectRows&
   }
   std::ranges::sort(sites, {},
                     [](const Site& site) { return std::pair(-site.row.share, site.longest); });
-  // Each object keeps its longest site, however short.
+  // Each object keeps its top site, however small that site's share.
   std::set<std::optional<std::size_t>> objects_seen;
   std::vector<Site> kept;
   for (const Site& site : sites) {
@@ -102,7 +103,7 @@ void name_site(Site& site, const Evidence& evidence, Report& report) {
   site.row.field = commonest(site.names.fields);
 
   ObjectRow& object = report.objects.at(*site.row.object);
-  // A whole heap, or a stack, holds much else.
+  // One access does not give the type of a whole heap or stack.
   const bool is_one_thing = clues.global || !clues.allocated_at.empty();
   if (object.type.empty() && is_one_thing) object.type = site.names.type;
   if (!object.shape.pattern && !object.is_shared_line) {
@@ -117,7 +118,7 @@ std::string where_of(const SourcePlace& place) {
   return "generated code";
 }
 
-// One for each way in which one function goes through one object.
+// One diagnosis for each function, object and access pattern.
 void diagnose_misses(std::span<const Site> sites, Report& report) {
   std::map<std::tuple<std::size_t, std::string, std::string>, Diagnosis> found;
   for (std::size_t at = 0; at < sites.size(); ++at) {
@@ -154,7 +155,8 @@ std::vector<SharingRow> threads_of(const SharedLine& line, const Evidence& evide
   return rows;
 }
 
-// One for each object and kind, shown by its busiest line.
+// One diagnosis for each object and kind of sharing (true or false), shown by its busiest cache
+// line.
 void diagnose_sharing(const Evidence& evidence, const ObjectRows& objects, Report& report) {
   std::vector<const SharedLine*> lines;
   lines.reserve(evidence.shared_lines.size());
@@ -248,7 +250,8 @@ void add_blame(const Evidence& evidence, Report& report) {
   note_missing_names(report);
 }
 
-// Threads that fight over a line lose more time asleep, or in the kernel, than the samples show.
+// Sharing is reported even in a program that is not memory-bound: threads that contend for a line
+// lose more time, asleep or in the kernel, than the samples show.
 Evidence only_sharing(Evidence evidence) {
   std::erase_if(evidence.waits, [](const Wait& wait) { return !wait.is_shared_line; });
   double share = 0;

@@ -7,8 +7,8 @@
 
 namespace bytelane::profile {
 
-// Names the evidence, judges it, and finds the fixes. No data is blamed in a program that is not
-// memory-bound, or where the samples are too few.
+// Turns addresses into names, gives the verdict, and finds the fixes. No data is blamed in a
+// program that is not memory-bound, or where the samples are too few.
 [[nodiscard]] Report build_report(const Evidence& evidence, std::string subject);
 
 }  // namespace bytelane::profile

@@ -46,7 +46,7 @@ class Grouping {
     return rows.size() - 1;
   }
 
-  // Needs no debug information.
+  // Adds the object to an existing row with the same call frames, which needs no debug information.
   std::optional<std::size_t> join_named(const DataObject& object) {
     std::pair key(array_bytes_of(object), object.allocated_at);
     for (; !key.second.empty(); key.second.pop_back()) {
@@ -74,14 +74,15 @@ class Grouping {
     row.is_size_estimated = row.is_size_estimated || object.is_size_estimated;
   }
 
-  // Out to the place. Without a name it may be a wrapper of malloc, so its caller counts too.
+  // The frames from the innermost up to `place`. A function without a name may be a wrapper of
+  // malloc, so then its caller is included.
   static CallStack inner_frames(const CallStack& stack, const CodePlace& place) {
     const auto own = std::ranges::find(stack, place.location);
     return {stack.begin(),
             std::ranges::next(own, place.source.function.empty() ? 2 : 1, stack.end())};
   }
 
-  std::vector<AddressRange> held_during_;  // by all that a row has added up
+  std::vector<AddressRange> held_during_;  // for each row: when all its objects were live together
   std::map<std::tuple<Storage, std::uint64_t, SourcePlace, CallStack>, std::size_t> by_line_;
   std::map<std::pair<std::uint64_t, CallStack>, std::size_t> by_frames_;
 };

@@ -12,7 +12,8 @@ namespace bytelane::profile {
 
 [[nodiscard]] SourcePlace source_place_of(const CodePlace& place);
 
-// The objects as users know them: all the small blocks from one line are one, by whichever callers.
+// Objects as the report shows them: the small blocks from one source line are one row, whichever
+// function called that line.
 struct ObjectRows {
   std::vector<ObjectRow> rows;                     // the largest share first
   std::vector<std::optional<std::size_t>> row_of;  // for each of the evidence's objects

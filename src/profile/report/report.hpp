@@ -83,7 +83,7 @@ struct Report {
   int exit_status = 0;
   MachineFacts machine;  // unknown for a file
   std::optional<double> seconds;
-  // Shares are of this. Where it is not known, they are of the sampled loads' latency.
+  // Shares are fractions of this or, where it is not known, of the sampled loads' total latency.
   std::optional<double> cpu_seconds;
   std::optional<double> kernel_seconds;
   std::uint64_t samples = 0;

@@ -9,11 +9,12 @@
 namespace bytelane::profile {
 namespace {
 
-// A verdict needs an interval that ends within this of the threshold, so that every run can get
-// one.
+// The confidence interval may cross the threshold by this much. Otherwise a program near the
+// threshold could never get a verdict.
 constexpr double verdict_margin = 0.05;
-constexpr double least_judged_share = 0.2;  // of the CPU time; a share of less would read as "none"
-constexpr double deciding_samples = 250;    // with which any share has such an interval
+// With less of the CPU time sampled, even a memory-bound program would seem not to wait.
+constexpr double least_judged_share = 0.2;
+constexpr double deciding_samples = 250;  // enough for a verdict at any share
 
 struct Interval {
   double low = 0;

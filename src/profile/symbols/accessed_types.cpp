@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::uint64_t most_unrolling = 8;
 constexpr std::uint32_t least_vector_bytes = 16;
-// So many scattered touches of an array of numbers hardly ever fall on one member of some struct.
+// This many scattered accesses to an array of numbers hardly ever fit one struct member by chance.
 constexpr std::size_t telling_touches = 4;
 
 struct TypeFit {

@@ -44,7 +44,7 @@ struct UnwindRule;
 class Binary {
  public:
   // Opens the file at once, so that it may be deleted later. One that cannot be read, or is not
-  // that `inode` (0 = any), has a path and knows nothing else.
+  // that `inode` (0 = any), gives only its path.
   Binary(std::string path, std::uint64_t inode);
   Binary(const Binary&) = delete;
   Binary& operator=(const Binary&) = delete;
@@ -55,7 +55,7 @@ class Binary {
   [[nodiscard]] std::string build_id() const;  // in hexadecimal; empty if it has none
   // The address of the first byte of an executable mapping that starts at this offset in the file.
   [[nodiscard]] std::optional<std::uint64_t> address_of_code(std::uint64_t file_offset) const;
-  // Of all its segments, .bss included.
+  // The address range of all its segments, .bss included.
   [[nodiscard]] AddressRange extent() const;
   // From `address` to the end of its segment; empty outside one.
   [[nodiscard]] std::span<const std::byte> bytes_at(std::uint64_t address) const;
@@ -66,7 +66,7 @@ class Binary {
   // and none where no symbol covers the address.
   [[nodiscard]] std::vector<SourceFrame> frames_at(std::uint64_t address) const;
 
-  // Of its executable segments.
+  // The address range of its executable segments.
   [[nodiscard]] AddressRange code_extent() const;
   // Overwritten in place since it was opened. It then tells only what it has already read.
   [[nodiscard]] bool has_changed() const;

@@ -76,7 +76,7 @@ bool is_standard_container(const Type& type) {
          type.is_standard();
 }
 
-// Of methods that call each other, the outermost is the least likely to be a merged one.
+// Of nested methods, the outermost is the least likely to have been merged with another type's.
 Type outermost_like(Type container, std::span<const DebugFrame> callers) {
   for (const DebugFrame& caller : callers) {
     const Type owner = class_of(caller);

@@ -124,7 +124,8 @@ RangeIndex<Die> DebugInfo::functions_in(const Die& unit, bool is_thorough) const
 }
 
 Die DebugInfo::function_at(const Die& unit, std::uint64_t address) {
-  // Few functions lie inside classes or other functions, and those hold most of the entries.
+  // Few functions lie inside classes or other functions, and searching there is slow, so it comes
+  // second.
   for (const bool is_thorough : {false, true}) {
     const auto [index, is_new] = functions_.try_emplace({unit.id(), is_thorough});
     if (is_new) index->second = functions_in(unit, is_thorough);

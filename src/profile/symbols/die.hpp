@@ -17,8 +17,8 @@ namespace bytelane::profile {
 // Damaged debug information can nest without end, or refer to itself.
 inline constexpr int most_die_depth = 64;
 
-// An entry of the debug information. An empty one answers every question with nothing. Attributes
-// are also sought in the declaration or the inlined original that an entry refers to.
+// A DWARF debugging information entry (DIE). An empty one returns empty results. Attributes are
+// also sought in the declaration or the inlined original that an entry refers to.
 class Die {
  public:
   Die() = default;
@@ -42,7 +42,7 @@ class Die {
   [[nodiscard]] std::string_view name() const { return text(DW_AT_name); }
   [[nodiscard]] std::string_view linkage_name() const;
   [[nodiscard]] Die type() const { return reference(DW_AT_type); }
-  // The entry that stands in its namespace or class.
+  // The entry that declares it, inside its namespace or class.
   [[nodiscard]] Die declaration() const;
   [[nodiscard]] Die unit() const;
   [[nodiscard]] bool is_record() const;  // a struct, class or union
@@ -53,7 +53,7 @@ class Die {
   [[nodiscard]] std::vector<Die> children() const;
   [[nodiscard]] std::vector<AddressRange> ranges() const;
 
-  // Of a unit: a path from its tables, made absolute where it can be.
+  // For a compilation unit: a path from its file table, made absolute where it can be.
   [[nodiscard]] std::string full_path(const char* path) const;
 
  private:

@@ -16,7 +16,8 @@
 
 namespace bytelane::profile {
 
-// Not open unless the path names a regular file: opening a FIFO blocks, and a device may act.
+// Not open unless the path names a regular file: opening a FIFO blocks, and opening a device has
+// effects.
 [[nodiscard]] FileDescriptor open_regular_file(const std::string& path);
 
 [[nodiscard]] std::string hexadecimal_of(std::span<const std::byte> bytes);

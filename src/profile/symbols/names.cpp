@@ -50,7 +50,7 @@ void erase_bracketed(std::string& text, std::string_view prefix, char closer) {
   }
 }
 
-// The demangler keeps those of lambdas, and of the functions around a local name.
+// The demangler keeps the parameters of lambdas, and of the functions around a local name.
 void erase_parameter_lists(std::string& name) {
   for (std::size_t at = 1; (at = name.find('(', at)) != not_found;) {
     const std::string_view before(name.data(), at);

@@ -75,7 +75,7 @@ std::optional<Layout> layout_from_allocation(const DebugFrame& frame,
   if (!line) return block_bytes ? layout_from_size(frame, *block_bytes) : std::nullopt;
   const auto text = read_allocation(*line);
   if (!text) return std::nullopt;
-  // The name goes first: in "Base* shape = new Circle" the variable tells less.
+  // A type that the line names comes first: in "Base* shape = new Circle" the variable tells less.
   Type element = named_type(frame, *text);
   if (!element) element = assigned_type(frame, *line, *text);
   const auto bytes = element.bytes();

@@ -45,7 +45,7 @@ class RangeIndex {
   std::vector<Entry> entries_;
 };
 
-// These two are for a map, by their start, of values whose ranges do not overlap.
+// These two search a map whose keys are start addresses, and whose ranges do not overlap.
 template <typename Map>
 [[nodiscard]] auto first_ending_after(Map& by_start, std::uint64_t address) {
   const auto next = by_start.upper_bound(address);

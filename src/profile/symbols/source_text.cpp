@@ -103,7 +103,7 @@ void read_target(TokenSpan before, AllocationText& text) {
   if (!is_identifier(token_at(before, at))) return;
   text.target = before[at];
   while (is_any_of(token_at(before, at - 1), {".", "->"}) && at >= 2) at -= 2;
-  // After a type's name, a star declares.
+  // After a type's name, a star declares a pointer and is not a dereference.
   if (token_at(before, at - 1) == "*" &&
       is_any_of(token_at(before, at - 2), {"", ";", "{", "(", ")", "else"})) {
     ++text.dereferences;
@@ -115,7 +115,7 @@ void read_target(TokenSpan before, AllocationText& text) {
 std::optional<std::string> read_source(const std::string& path) {
   const FileDescriptor file = open_regular_file(path);
   struct stat status {};
-  // Files in /proc have no size, and reading some of them takes what they hold.
+  // Files in /proc have no size, and reading some of them consumes their content.
   if (!file.is_open() || fstat(file.number(), &status) != 0 || status.st_size == 0) return {};
   auto text = read_up_to(file.number(), most_source_bytes + 1);
   if (text && text->size() > most_source_bytes) return std::nullopt;

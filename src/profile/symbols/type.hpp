@@ -59,7 +59,7 @@ struct Member {
   std::optional<std::uint64_t> bit_field_bytes;
 };
 
-// Of a class or a function.
+// `die` is a class or a function.
 [[nodiscard]] Type template_argument_of(DebugInfo& info, const Die& die, std::size_t index);
 
 // What an object is made of, and where in its block that lies.

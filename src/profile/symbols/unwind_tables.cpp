@@ -82,8 +82,8 @@ std::optional<FrameValue> callers_register(Dwarf_Frame* frame, Dwarf_Word number
   return value;
 }
 
-// Whether the entries that use this common part hold two 32-bit numbers, the first relative to
-// itself. Compilers write no other form, short of the large code model.
+// Whether the entries that use this CIE hold two 32-bit numbers, the first relative to itself.
+// Compilers write no other form, short of the large code model.
 bool has_relative_addresses(const Dwarf_CIE& common) {
   const std::string_view letters = common.augmentation;
   const std::span data(common.augmentation_data, common.augmentation_data_size);

@@ -11,7 +11,7 @@ constexpr std::size_t most_pages = 512;
 constexpr std::size_t most_followed_threads = 16;
 constexpr double next_sample_seconds = 0.0025;
 constexpr std::uint64_t least_moves = 16;
-// A walk over less may start again between two samples, and then looks like chance.
+// A sweep over fewer bytes may restart between two samples, and then looks random.
 constexpr std::uint64_t least_followable_bytes = std::uint64_t{96} << 20U;
 
 }  // namespace
@@ -39,7 +39,7 @@ void AddressHistory::add(std::uint64_t address, int thread, double time_seconds)
 bool AddressHistory::fits_in(std::uint64_t cache_bytes) const {
   if (highest_ - lowest_ <= cache_bytes) return true;
   if (has_too_many_pages_) return false;
-  // Good and Turing: the pages that were seen once tell how much has not been seen.
+  // The Good-Turing estimate: the pages seen only once tell how much has not been seen.
   const auto seen_once =
       std::ranges::count_if(page_visits_, [](const auto& page) { return page.second == 1; });
   const double coverage = 1 - (static_cast<double>(seen_once) / static_cast<double>(count_));

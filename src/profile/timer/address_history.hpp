@@ -17,7 +17,8 @@ class AddressHistory {
   [[nodiscard]] std::uint64_t count() const { return count_; }
   // Whether all that the instruction touches, sampled or not, seems to fit.
   [[nodiscard]] bool fits_in(std::uint64_t cache_bytes) const;
-  // The loop's own shape where the addresses allow it, or else theirs.
+  // The pattern from the loop's code, unless the sampled addresses contradict it; otherwise the
+  // pattern of the addresses.
   [[nodiscard]] AccessShape shape(const LoopReading& loop, std::uint32_t access_bytes) const;
 
  private:

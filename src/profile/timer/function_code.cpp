@@ -73,7 +73,7 @@ LoopTurn FunctionCode::turn_from(std::size_t index) const {
   for (const std::size_t step : cycle) turn.instructions.push_back(&instructions_[step]);
   std::ranges::sort(cycle);
   for (const std::size_t step : cycle) {
-    // The loop's entry is the one place where other ways may join it.
+    // The loop's entry is the one place where other paths may join it.
     const bool is_joined = step != cycle.front() && predecessors(step).size() > 1;
     if (is_joined || instructions_[step].flow == Flow::call) turn.is_whole = false;
   }
@@ -136,7 +136,7 @@ Blame FunctionCode::blame(std::uint64_t ip) const {
   std::vector<std::size_t> before = predecessors(*index);
   if (const auto cycle = before.size() > 1 ? cycle_through(*index) : std::vector<std::size_t>{};
       !cycle.empty()) {
-    // The way into a loop is taken once, and the ways round it all the time.
+    // The path into a loop is taken only once, so only the paths inside the loop count.
     const auto range = std::ranges::minmax(cycle);
     std::erase_if(before,
                   [&](std::size_t other) { return other < range.min || other > range.max; });

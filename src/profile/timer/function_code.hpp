@@ -10,10 +10,10 @@
 
 namespace bytelane::profile {
 
-// One turn of a loop.
+// One iteration ("turn") of a loop.
 struct LoopTurn {
   std::vector<const DecodedInstruction*> instructions;
-  bool is_whole = true;  // it calls nothing, and there is no other way round
+  bool is_whole = true;  // it calls nothing, and the loop has no other path
 };
 
 // How a load's base register was computed, just before the load overwrote it.
@@ -22,7 +22,7 @@ struct BaseOrigin {
   RegisterSet overwritten = 0;  // since then
 };
 
-// Whose time a sample is.
+// The instruction that a sample's time is charged to.
 struct Blame {
   bool is_known = false;
   const DecodedInstruction* instruction = nullptr;  // none where that accessed no memory
@@ -33,13 +33,14 @@ struct Blame {
   std::optional<BaseOrigin> base_origin;
 };
 
-// A function's instructions and the ways between them. What it returns points into it.
+// A function's instructions and control flow. What it returns points into it.
 class FunctionCode {
  public:
   explicit FunctionCode(std::vector<DecodedInstruction> instructions);
 
   [[nodiscard]] std::size_t size() const { return instructions_.size(); }
-  // An interrupt lets the oldest instruction finish, so a sample at `ip` is the one before's.
+  // An interrupt lets the oldest instruction finish, so a sample at `ip` is charged to the
+  // instruction before it.
   [[nodiscard]] Blame blame(std::uint64_t ip) const;
   // For a sample that names the accessing instruction itself.
   [[nodiscard]] Blame blame_exactly(std::uint64_t ip) const;
@@ -49,7 +50,7 @@ class FunctionCode {
   [[nodiscard]] std::vector<std::size_t> successors(std::size_t index) const;
   [[nodiscard]] std::vector<std::size_t> predecessors(std::size_t index) const;
   [[nodiscard]] std::size_t fused_start(std::size_t index) const;
-  // The shortest way from an instruction back to it.
+  // The shortest path from an instruction back to itself.
   [[nodiscard]] std::vector<std::size_t> cycle_through(std::size_t index) const;
   [[nodiscard]] LoopTurn turn_from(std::size_t index) const;
   [[nodiscard]] std::vector<Assignment> replay_for(std::size_t index) const;

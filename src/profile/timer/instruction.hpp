@@ -99,7 +99,7 @@ struct Architecture {
   std::optional<RegisterNumber> link_register;
 };
 
-// The product is built with only its own.
+// bytelane itself links only the decoder for its own architecture.
 [[nodiscard]] const Architecture& x86_architecture();
 [[nodiscard]] const Architecture& arm64_architecture();
 // Null on a machine that is neither.

@@ -67,7 +67,7 @@ class LoopWalker {
       if (!operand.address) access.provenance.join({Knowledge::from_fixed_place});
       if (operand.has_vector_index) access.provenance.join({Knowledge::scrambled});
       accesses.push_back(access);
-      // A counter that lives on the stack may well count.
+      // A value from a fixed address may be a loop counter that is kept on the stack.
       const bool is_fixed = (sum.registers() & changing_) == 0;
       result.join({is_fixed ? Knowledge::from_fixed_place : Knowledge::scrambled,
                    access.provenance.loads + 1});

@@ -27,7 +27,7 @@ class SampleRings {
   [[nodiscard]] int follow(int thread, bool from_exec);
   [[nodiscard]] Error failure(int error) const;
 
-  // How long a ring can safely be left alone.
+  // How long a ring can go unread without overflowing.
   [[nodiscard]] Nanoseconds patience() const;
   // Hands over the records up to that time, oldest first.
   void drain(Nanoseconds until, const std::function<void(const RingRecord&)>& handle);

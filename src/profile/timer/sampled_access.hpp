@@ -26,7 +26,7 @@ struct SampledAddress {
                                                        const MemoryOperand& operand,
                                                        const MachineState& state);
 
-// Decodes each sampled function once, and forgets all when that has become too much.
+// Decodes each sampled function once, and starts afresh when the cache grows too large.
 class BlameCache {
  public:
   using Rule = Blame (FunctionCode::*)(std::uint64_t) const;
@@ -34,7 +34,7 @@ class BlameCache {
   BlameCache(const Architecture& architecture, Rule rule)
       : architecture_(&architecture), rule_(rule) {}
 
-  // Holds until the next call.
+  // The result is valid until the next call.
   [[nodiscard]] const Blame& at(const Location& ip);
 
  private:

@@ -29,7 +29,7 @@ struct CpuTime {
   double kernel_seconds = 0;
 };
 
-// Of a process and the children that it has collected.
+// Of a process and the children that it has waited for.
 std::optional<CpuTime> cpu_time_in(const Machine& machine, const std::string& stat_path) {
   const std::string stat = machine.read(stat_path).value_or("");
   const auto fields = words(std::string_view(stat).substr(stat.rfind(')') + 1));
@@ -80,7 +80,7 @@ class TimerRun {
     }
   }
 
-  // Takes records until a signal comes or it is time to look round.
+  // Takes records until a signal comes or the rings are due to be read.
   std::optional<Signal> wait(Nanoseconds deadline) {
     const auto signal = kernel_->wait_until(std::min(deadline, kernel_->now() + rings_.patience()));
     // A record's time is taken a little before it can be read.
@@ -91,7 +91,7 @@ class TimerRun {
   Evidence finish(Nanoseconds elapsed, CpuTime time) {
     take_records(Nanoseconds::max());
     const double sampled_seconds = static_cast<double>(tally_.samples()) * to_seconds(timer_period);
-    // Children that nobody has collected are in the samples alone.
+    // The kernel's times leave out children that nobody waited for, but the samples include them.
     const double seconds = std::max(time.seconds, sampled_seconds);
     const double kernel_seconds = std::min(time.kernel_seconds, seconds - sampled_seconds);
     const double missed_seconds = seconds - kernel_seconds - sampled_seconds;

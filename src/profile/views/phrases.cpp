@@ -129,7 +129,7 @@ std::string object_label(const ObjectRow& object, std::size_t columns) {
   if (object.storage != Storage::heap || blocks <= 1)
     return name_before(object_noun(object), origin);
   std::string label = name_before(object.type, joined(blocks_phrase(object, blocks), ", ", origin));
-  // The count gives way if it cuts into the type's own name.
+  // Drop the count of blocks rather than truncate the type's name.
   const bool is_cramped = display_width(label) > columns || contains(label, "..., ");
   if (is_cramped && !object.type.empty()) label = name_before(object.type, origin);
   return label;

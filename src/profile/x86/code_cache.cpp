@@ -10,7 +10,7 @@ namespace {
 
 using CodeBytes = std::array<std::byte, 16>;
 
-// Each round can be undone, so a change within either half of the bytes always shows.
+// Each mixing step is invertible, so a change within either half of the bytes always shows.
 std::uint64_t fingerprint_of(std::uint64_t ip, const CodeBytes& code, unsigned length) {
   const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(code);
   const auto stir = [](std::uint64_t value) {

@@ -128,7 +128,7 @@ void describe_immediate(const ZydisDecodedOperand& operand, MicroOp& op) {
   }
 }
 
-// Returns how many it found.
+// Returns the number of operands.
 unsigned describe_operands(const Decoded& decoded, MicroOp& op) {
   using enum Operation;
   // In `cdqe`, `cqo` and SSE's `blendvps` the operands that matter are not written out.

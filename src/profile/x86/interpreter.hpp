@@ -32,7 +32,7 @@ class Interpreter {
   // Instructions of this burst that had to be decoded, each at the cost of dozens of steps.
   [[nodiscard]] std::uint32_t decoded_instructions() const;
 
-  // What it holds the registers to be, for checking against a processor.
+  // The interpreted registers, for tests that compare them with a real processor's.
   [[nodiscard]] std::optional<std::uint64_t> general_register(unsigned number) const;
   [[nodiscard]] std::optional<std::uint64_t> mask_register(unsigned number) const;
   [[nodiscard]] Vector vector_register(unsigned number);

@@ -22,7 +22,7 @@ class Machine {
  public:
   void start(const Registers& registers, Memory& memory);
 
-  // Around each instruction. begin() admits a plain access.
+  // Around each instruction. begin() also asks Memory to admit a plain memory operand.
   void begin(const MicroOp& op) {
     facts_.ip = ip_;
     facts_.address_registers = op.address_generals | (bit(op.index) & vector_registers);

@@ -7,7 +7,7 @@
 namespace bytelane::profile::x86 {
 namespace {
 
-// `names` are patterns for mnemonics, between spaces. A vector's may also have a v in front.
+// `names` are patterns for mnemonics, between spaces. A vector mnemonic may also have a v in front.
 //   #  b, w, d or q: the width of a lane      %  the same, for the source's lane or an index
 //   $  8, 16, 32 or 64: the width in bits     *  ps, pd, ss or sd      ~  any ending
 // The first row that matches counts.

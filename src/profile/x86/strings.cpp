@@ -5,7 +5,8 @@
 namespace bytelane::profile::x86 {
 namespace {
 
-// What a longer one writes becomes unknown, so that no step takes long.
+// A string instruction that writes more than this only marks its target unknown, so that no step
+// takes long.
 constexpr std::uint64_t most_exact_bytes = 512;
 constexpr std::uint64_t most_elements = std::uint64_t{1} << 47U;
 

@@ -39,8 +39,9 @@ struct InstructionFacts {
   bool is_repeated = false;  // a string instruction with a rep prefix
 };
 
-// A gather or scatter makes one for each active lane, a repeated string instruction one for each
-// whole range, and an instruction that changes memory in place one that both reads and writes.
+// One access to memory. A gather or scatter makes one for each active lane, a repeated string
+// instruction one for each whole range, and an instruction that changes memory in place one that
+// both reads and writes.
 // Prefetches, lea and nop make none.
 struct Access {
   std::uint64_t address = 0;
