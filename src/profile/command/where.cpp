@@ -42,8 +42,7 @@ Sampled sample_command(const Arguments& arguments, Kernel& kernel, Binaries& bin
     return {std::move(evidence), subject, command.status().value_or(0)};
   }
 
-  const std::string why =
-      fmt::format("look-ahead cannot sample it because {}", obstacle.value_or(""));
+  const std::string why = fmt::format("look-ahead cannot sample it: {}", obstacle.value_or(""));
   if (arguments.has(cli::sampler_option, cli::SamplerChoice::lookahead)) {
     throw located(program, unavailable({why, "use --sampler timer"}));
   }

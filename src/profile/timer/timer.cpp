@@ -147,8 +147,7 @@ class TimerRun {
                "threads that run for less than a millisecond are missed.",
                format_percent(missed_seconds / seconds)),
            "for a privileged program, run a copy without the privileges, or attach to it as root "
-           "with "
-           "-p");
+           "with -p");
     }
     if (tally_.unreadable_samples() * 10 > tally_.samples()) {
       warn("code_not_readable",
