@@ -1,5 +1,6 @@
 // Usage: long_recording FILE SECONDS
-// Writes a recording of 24 channels and 144 links with made-up traffic, and one spike in it.
+// Writes a recording of 24 channels and 144 links with made-up traffic. Every link has a spike
+// of 1 s after a third of the run, and socket 1 is at its limit for 5 s after two thirds.
 #include <iostream>
 #include <random>
 
@@ -49,9 +50,12 @@ void write(const std::string& path, int seconds) {
   for (int second = 0; second <= seconds; ++second) {
     snapshot.time = std::chrono::seconds(second);
     const auto now_ns = static_cast<std::uint64_t>(snapshot.time.count());
-    for (auto& value : snapshot.values) {
-      value = {value.value_or(RawValue{}).count + 80'000'000 + (random() % 40'000'000), now_ns,
-               now_ns};
+    const bool is_in_burst = second > seconds * 2 / 3 && second <= (seconds * 2 / 3) + 5;
+    for (std::size_t at = 0; at < snapshot.values.size(); ++at) {
+      const bool is_high = is_in_burst && at >= snapshot.values.size() / 2;
+      const std::uint64_t lines = (is_high ? 240'000'000 : 80'000'000) + (random() % 40'000'000);
+      snapshot.values[at] = {snapshot.values[at].value_or(RawValue{}).count + lines, now_ns,
+                             now_ns};
     }
     for (GpuSample& gpu : snapshot.of<GpuSamples>()) {
       for (LinkSample& link : gpu.links) {

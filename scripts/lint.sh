@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: scripts/lint.sh [CPP_FILE...]
-# Checks formatting and shell scripts, then runs clang-tidy on the given files or on all.
+# Checks formatting, shell scripts, Python and JavaScript, then runs clang-tidy on the given files or on all.
 set -euo pipefail
 cd "$(dirname "$(realpath "$0")")/.."
 # shellcheck source=scripts/packages.sh
@@ -18,6 +18,8 @@ install_python_tools || {
 }
 ours '*.py' | xargs -0 "$python_tools/ruff" check --no-cache --quiet
 ours '*.py' | xargs -0 "$python_tools/mypy" --strict --cache-dir=/dev/null
+install_node_tools
+npm run --silent lint
 if [[ $# -gt 0 ]]; then
   cmake --preset lint >/dev/null
   ours "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build/lint --quiet

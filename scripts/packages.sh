@@ -7,7 +7,7 @@ build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev
   libjs-chart.js make dpkg-dev file)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev linux-perf bsdutils python3 dwz libc6-dbg
   tmux curl zsh groff-base valgrind cmark-gfm git)
-slow_test_packages=(libbenchmark-dev clang lld libjemalloc2 libtcmalloc-minimal4 chromium chromium-sandbox)
+slow_test_packages=(libbenchmark-dev clang lld libjemalloc2 libtcmalloc-minimal4 chromium)
 rig_packages=(qemu-system-x86 qemu-system-arm cpio binutils device-tree-compiler
   g++-arm-linux-gnueabihf g++-aarch64-linux-gnu)
 lint_packages=(clang-format clang-tidy-22 shellcheck git python3 libbenchmark-dev)
@@ -26,6 +26,13 @@ install_python_tools() {
   [[ ! -x $python_tools/ruff ]] || return 0
   command -v micromamba >/dev/null &&
     micromamba create -y -q -p "$PWD/build/python" -c conda-forge nvidia-ml-py ruff mypy >&2
+}
+
+# Playwright, ESLint and TypeScript, as package-lock.json lists them.
+install_node_tools() {
+  [[ ! node_modules/.package-lock.json -nt package-lock.json ]] || return 0
+  { command -v npm >/dev/null || install_missing npm; } &&
+    npm ci --ignore-scripts --no-audit --no-fund >&2
 }
 
 # Unpacked and not installed, since installing the package would start its server.

@@ -44,16 +44,20 @@ function(bytelane_add_tests directory)
     PROPERTIES LABELS ${directory} ENVIRONMENT "RC_PARAMS=seed=1" ${ARGN})
 endfunction()
 
+# Without test_support, whose unoptimised copies of inline functions would replace the program's.
+function(bytelane_add_program_on_fakes name source)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source}
+    support/fake_kernel.cpp support/link_machines.cpp support/machines.cpp)
+  target_include_directories(${name} PRIVATE .)
+  target_compile_definitions(${name} PRIVATE BYTELANE_FAKE_NVML="$<TARGET_SONAME_FILE:fake_nvml>")
+  target_link_libraries(${name} PRIVATE bytelane_commands fake_nvml)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+bytelane_add_program_on_fakes(links_tick ../benchmarks/links_tick.cpp)
+bytelane_add_program_on_fakes(training_example programs/training_example.cpp)
+
 add_executable(large_machine EXCLUDE_FROM_ALL ../benchmarks/large_machine.cpp)
 target_link_libraries(large_machine PRIVATE test_support)
-
-# Without test_support, whose unoptimised copies of inline functions would replace the program's.
-add_executable(links_tick EXCLUDE_FROM_ALL ../benchmarks/links_tick.cpp
-  support/fake_kernel.cpp support/link_machines.cpp support/machines.cpp)
-target_include_directories(links_tick PRIVATE .)
-target_compile_definitions(links_tick PRIVATE BYTELANE_FAKE_NVML="$<TARGET_SONAME_FILE:fake_nvml>")
-target_link_libraries(links_tick PRIVATE bytelane_commands fake_nvml)
-set_target_properties(links_tick PROPERTIES UNITY_BUILD OFF)
 
 bytelane_add_tests(unit)
 target_sources(unit_tests PRIVATE fuzz/parsers.cpp)
@@ -69,6 +73,19 @@ string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES fsanitize)
   return()
 endif()
+
+# Each guide's commands, as a reader would type them.
+file(GLOB guides CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/guides/*.md)
+foreach(guide IN LISTS guides)
+  cmake_path(GET guide STEM name)
+  add_test(NAME Guide.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/run_guide.py ${guide})
+  set_tests_properties(Guide.${name} PROPERTIES LABELS host SKIP_RETURN_CODE 77 RUN_SERIAL TRUE
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:bytelane_program>)
+endforeach()
+
+set_target_properties(long_recording PROPERTIES EXCLUDE_FROM_ALL OFF)
+add_test(NAME PagesInChromium COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/page/run.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(PagesInChromium PROPERTIES LABELS page SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
 
 # One boot runs every command of rig/guest.sh; the tests then judge what it captured.
 add_test(NAME rig_boot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/rig/run.sh

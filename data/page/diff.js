@@ -47,7 +47,8 @@ function changesConfig(bars) {
     type: 'bar',
     data: {
       labels: bars.map(bar => bar.label),
-      datasets: [{data: bars.map(intervalOf), backgroundColor: theme.heat(0.4), barThickness: 8}],
+      // Chart.js 3 draws a pair as a floating bar, but its types do not say so.
+      datasets: [{data: /** @type {never[]} */ (bars.map(intervalOf)), backgroundColor: theme.heat(0.4), barThickness: 8}],
     },
     options: {
       indexAxis: 'y', events: [], layout: {padding: {top: 6}}, plugins: {legend: {display: false}},

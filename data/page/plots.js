@@ -27,7 +27,7 @@ function patternOf(state) {
   return pattern;
 }
 
-/** Round times, about 90 pixels apart. @param {View} view @param {number} widthPixels */
+/** Round times, at least 70 pixels apart. @param {View} view @param {number} widthPixels */
 function timeTicks(view, widthPixels) {
   const rough = view.seconds / Math.max(2, (widthPixels - AXIS_PIXELS) / 70);
   const decimal = [1, 2, 5, 10].map(factor => factor * 10 ** Math.floor(Math.log10(rough)));

@@ -17,7 +17,8 @@ constexpr Flag run_option{"--run", "BEFORE and AFTER are shell commands, to be r
 constexpr Flag outliers_option{"--outliers", "Take a file from each node, and name the odd ones"};
 constexpr TextsOption gate_option{
     "--gate", "NAME=SHARE",
-    "Exit with 4 unless that figure is surely no worse than that: task-clock=5%", Repeats::option};
+    "Exit with 4 if figure NAME may have got worse by more than SHARE, such as task-clock=5%",
+    Repeats::option};
 constexpr std::array diff_formats{"table", "json", "csv", "markdown"};
 constexpr ChoiceOption<> diff_format_option{
     "--format", "FORMAT", "table (the default), json, csv or markdown", diff_formats};
@@ -65,7 +66,8 @@ class SheetPrinter {
     if (is_markdown_) {
       output_.finish(markdown(sheet));
     } else {
-      output_.finish(style().format == Format::table ? terminal_text(style(), sheet) : for_programs);
+      output_.finish(style().format == Format::table ? terminal_text(style(), sheet)
+                                                     : for_programs);
     }
     // CSV has no place for remarks, so they then go to stderr.
     if (!is_markdown_ && style().format == Format::csv)
@@ -157,7 +159,8 @@ Command diff_command() {
           .summary = "Compare two results or two commands, gate a commit, or find the odd node",
           .example = "bytelane diff before.json after.json --gate task-clock=5%",
           .options = listed(operands_option, gate_option, run_option, options_of_runs(),
-                            outliers_option, diff_format_option, json_option, output_option, with_help(html_option, "Also write an HTML page with a chart")),
+                            outliers_option, diff_format_option, json_option, output_option,
+                            with_help(html_option, "Also write an HTML page with a chart")),
           .run = run_diff};
 }
 

@@ -6,8 +6,8 @@
 namespace bytelane::cli {
 namespace {
 
-constexpr TextsOption kinds_option{"--kind", "KINDS", "Only these: socket,pcie,cxl,gpu-memory,c2c",
-                                   Repeats::option};
+constexpr TextsOption kinds_option{
+    "--kind", "KINDS", "Only these kinds of link: socket,pcie,cxl,gpu-memory,c2c", Repeats::option};
 constexpr ChoiceOption<GpuFeed> gpu_feed_option{
     "--source", "SOURCE", "For GPUs: gpm, dcgm or nvml; default: the first that works",
     gpu_feed_names};
@@ -16,10 +16,10 @@ std::vector<PathKind> path_kinds_of(const Arguments& arguments) {
   std::vector<PathKind> kinds;
   for (const std::string& list : arguments[kinds_option]) {
     for (const auto word : split(list, ',')) {
-      const auto* const name = std::ranges::find(path_kind_names, lower_case(trim(word)));
-      if (name == path_kind_names.end())
+      const auto kind = path_kind_named(lower_case(trim(word)));
+      if (!kind)
         throw bad_input("--kind takes {}, not '{}'", fmt::join(path_kind_names, ", "), word);
-      kinds.push_back(static_cast<PathKind>(name - path_kind_names.begin()));
+      kinds.push_back(*kind);
     }
   }
   return kinds;

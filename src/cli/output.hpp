@@ -16,8 +16,8 @@ inline constexpr ChoiceOption<Format> format_option{
     "--format", "FORMAT", "table (the default), json or csv", format_names};
 inline constexpr Flag json_option{"--json", "Short for --format json"};
 inline constexpr OutputOption output_option{"-o,--output", "Write the results to FILE"};
-inline constexpr OutputOption html_option{"--html",
-                                          "Write one page with charts, which needs no network"};
+inline constexpr OutputOption html_option{
+    "--html", "Write an HTML page with charts, as one file that needs no network"};
 inline constexpr Flag dry_run_option{"--dry-run",
                                      "Print the counters that would be opened, and open none"};
 inline constexpr Flag narrow_option{"--narrow",
@@ -27,7 +27,7 @@ inline constexpr TextOption separator_option{"-x,--field-separator", "SEP",
                                              "Print perf's CSV, in its units, to stderr"};
 inline constexpr Flag perf_json_option{"-j,--json-output",
                                        "Print perf's JSON, in its units, to stderr"};
-inline constexpr Flag append_option{"--append", "Add to the end of the file of -o"};
+inline constexpr Flag append_option{"--append", "Append to the file that -o names"};
 inline constexpr WholeOption log_descriptor_option{"--log-fd",
                                                    "Write the results to this descriptor", "FD"};
 [[nodiscard]] inline Options output_options() {

@@ -7,7 +7,8 @@
 namespace bytelane::cli {
 namespace {
 
-constexpr InputsOption files_option{"FILE", "Recognised by content; - is stdin", Repeats::values};
+constexpr InputsOption files_option{
+    "FILE", "A recording, or output of perf stat, nvidia-smi or DCGM; - is stdin", Repeats::values};
 
 int run_report(const Arguments& arguments, const Environment& environment) {
   if (!arguments.has(files_option)) throw bad_input("report needs a file to read");
@@ -21,11 +22,12 @@ Command report_command() {
       .name = "report",
       .summary = "Show a recording, or the saved output of perf stat or of NVIDIA's tools",
       .example = "bytelane report job.bytelane --html job.html",
-      .options = listed(files_option, start_option, end_option, summary_option, html_option,
-                        perfetto_option, anonymous_option, metric_option, metric_file_option,
-                        with_help(interval_option, "Between samples, for output that has no times"),
-                        by_option, peak_option, dimms_option, link_options(), verdict_options(),
-                        output_options(), narrow_option),
+      .options = listed(
+          files_option, start_option, end_option, summary_option, html_option, perfetto_option,
+          anonymous_option, metric_option, metric_file_option,
+          with_help(interval_option, "The time between samples, for output that has no timestamps"),
+          by_option, peak_option, dimms_option, link_options(), verdict_options(), output_options(),
+          narrow_option),
       .run = run_report};
 }
 

@@ -6,9 +6,10 @@
 namespace bytelane::cli {
 
 inline constexpr TimeOption start_option{"--start", "Leave out the intervals before TIME"};
-inline constexpr TimeOption end_option{"--end", "And those after it"};
+inline constexpr TimeOption end_option{"--end", "Leave out the intervals after TIME"};
 inline constexpr Flag summary_option{"--summary", "Print only the summary"};
-inline constexpr OutputOption perfetto_option{"--perfetto", "Write Chrome's trace JSON"};
+inline constexpr OutputOption perfetto_option{
+    "--perfetto", "Write a trace for Perfetto, in Chrome's JSON format"};
 enum class RowLevel : std::uint8_t { socket, channel, gpu, link };
 inline constexpr std::array row_levels{"socket", "channel", "gpu", "link"};
 inline constexpr ChoiceOption<RowLevel> by_option{

@@ -39,7 +39,8 @@ int run_serve(const Arguments& arguments, const Environment& environment) {
   const auto log = [&](const std::string& text) {
     static_cast<void>(write_all(environment.error_descriptor, text));
   };
-  log(fmt::format("Serving http://{}:{}/metrics\n", host, server->port()));
+  const std::string url_host = contains(host, ":") ? "[" + host + "]" : host;
+  log(fmt::format("Serving http://{}:{}/metrics\n", url_host, server->port()));
 
   PrometheusPage page(counters.plan());
   bool is_first = true;

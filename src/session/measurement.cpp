@@ -72,9 +72,10 @@ class Runner {
     std::optional<int> stop_signal;
     const int status = wait_for_exit(*kernel_, shell, stop_signal);
     if (status != 0 || stop_signal) {
-      throw CommandError(
-          fmt::format("{} '{}' ended with status {}", option, without_value(*script), status),
-          std::max(status, 1));
+      const std::string how =
+          status == 0 ? "was interrupted" : fmt::format("ended with status {}", status);
+      throw CommandError(fmt::format("{} '{}' {}", option, without_value(*script), how),
+                         std::max(status, 1));
     }
   }
 

@@ -1,6 +1,9 @@
 #include "system/nvml_calls.hpp"
 
+#include <algorithm>
+
 #include "base/errors.hpp"
+#include "base/numbers.hpp"
 #include "system/worker.hpp"
 
 namespace bytelane {
@@ -25,6 +28,13 @@ StartedNvml start_nvml(const std::string& library_path) {
                        "look for Xid messages in the kernel log"});
   }
   return call.get();
+}
+
+void check_gpus_exist(const std::vector<int>& chosen, const std::vector<int>& present) {
+  for (const int index : chosen) {
+    if (std::ranges::count(present, index) == 0)
+      throw bad_input("there is no GPU {}, only {}", index, format_number_list(present));
+  }
 }
 
 bool means_gpu_is_lost(Result result) {

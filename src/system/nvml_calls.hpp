@@ -23,6 +23,9 @@ struct StartedNvml {
 // Throws Error if NVML does not start or has no GPU.
 [[nodiscard]] StartedNvml start_nvml(const std::string& library_path);
 
+// Throws Error if the user chose a GPU that is not present.
+void check_gpus_exist(const std::vector<int>& chosen, const std::vector<int>& present);
+
 // For a call that every GPU answers. Drivers say `unknown` for a GPU that has fallen off the bus.
 [[nodiscard]] bool means_gpu_is_lost(nvml::Result result);
 // For any call or field: there, `unknown` may be about the one question alone.

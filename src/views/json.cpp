@@ -97,6 +97,16 @@ Json value_in(std::string_view unit, const std::optional<double>& value) {
   return unit == "count" || unit == "bytes" ? whole_or_null(value) : or_null(value);
 }
 
+void add_traffic(Json& row, const std::string& prefix, const LinkTraffic& traffic,
+                 bool with_quantiles) {
+  row[prefix + "_bytes"] = whole_or_null(traffic.bytes);
+  row[prefix + "_bytes_per_second"] = or_null(traffic.bytes_per_second);
+  row[prefix + "_utilization"] = or_null(traffic.utilization);
+  if (!with_quantiles) return;
+  row[prefix + "_p95_bytes_per_second"] = or_null(traffic.p95_bytes_per_second);
+  row[prefix + "_peak_bytes_per_second"] = or_null(traffic.peak_bytes_per_second);
+}
+
 void add_code(Json& row, const std::optional<EventCode>& code) {
   const auto hex = [&](std::uint64_t EventCode::*word) {
     return code ? Json(fmt::format("{:#x}", (*code).*word)) : Json();

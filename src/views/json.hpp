@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/link_traffic.hpp"
 #include "analysis/reading.hpp"
 #include "base/machine_facts.hpp"
 #include "views/style.hpp"
@@ -32,6 +33,9 @@ template <typename Value>
 [[nodiscard]] Json machine_json(const MachineFacts& machine);
 // The reading's method and scope, and why it is missing or partial.
 void add_provenance(Json& row, const Reading& reading, Scope scope);
+// "tx_bytes", "tx_bytes_per_second" and so on, for the prefix "tx".
+void add_traffic(Json& row, const std::string& prefix, const LinkTraffic& traffic,
+                 bool with_quantiles);
 // type, config, config1 and config2; null without a code.
 void add_code(Json& row, const std::optional<EventCode>& code);
 

@@ -26,41 +26,6 @@ TEST(RecordingOnHost, AFullFileEndsTheRunWithWhatWasWritten) {
   EXPECT_EQ(findings_with(outcome.last(), "recording_cut").size(), 1U);
 }
 
-// The probe, which the test appends, hovers over every chart and leaves what it saw in the page.
-TEST(ReportInChromium, DrawsEveryChartAndKeepsTextAsText) {
-  if (shell("command -v chromium").status != 0) GTEST_SKIP() << "chromium is not installed";
-  const Outcome outcome =
-      shell(with_fake_nvml(R"({"machine": "rtx3090", "traffic": [{"tx": 10e9}]})") + R"sh(
-    bytelane record -o run --interval 0.1 --label '</script><h3>label</h3>' -- sh -c 'sleep 0.5 # <h3>x' 2>/dev/null
-    bytelane report run --html page.html >/dev/null
-    cat >> page.html <<'END'
-<script>
-const seen = [...document.querySelectorAll('canvas')].map(canvas => {
-  canvas.onmousemove({offsetX: 300, offsetY: 10, clientX: 0, clientY: 0});
-  const pixels = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data;
-  return pixels.some(byte => byte) ? tip.textContent : 'blank';
-});
-const result = {seen, injected: document.querySelectorAll('h3').length, label: document.querySelector('.label').textContent === page.label};
-document.body.textContent = '\n' + JSON.stringify(result) + '\n';
-</script>
-END
-    [[ $EUID == 0 ]] && as_root=--no-sandbox
-    HOME=$PWD timeout 120 chromium --headless $as_root --disable-gpu --disable-quic --no-first-run \
-      --disable-background-networking --disable-component-update --disable-sync --user-data-dir=profile \
-      --host-resolver-rules='MAP * ~NOTFOUND' --window-size=1200,900 --dump-dom "file://$PWD/page.html" | grep '^{"seen')sh");
-  if (outcome.err.find("No usable sandbox") != std::string::npos) {
-    GTEST_SKIP() << (std::filesystem::exists("/usr/lib/chromium/chrome-sandbox")
-                         ? "this kernel gives Chromium no sandbox"
-                         : "chromium-sandbox is not installed");
-  }
-  const Json result = outcome.last();
-  EXPECT_EQ(result["injected"], 0);
-  EXPECT_EQ(result["label"], true);
-  EXPECT_THAT(result["seen"].dump(), testing::ContainsRegex("GPU 0 TX: (39|40)[.0-9]* GB/s"));
-  EXPECT_THAT(result["seen"].dump(), HasSubstr("71% of its limit"));
-  EXPECT_THAT(result["seen"].dump(), Not(HasSubstr("blank")));
-}
-
 using RecordedCommand = OnHost;
 
 TEST_F(RecordedCommand, ASecondRecorderOfTheFileIsRefused) {

@@ -150,9 +150,9 @@ void add_nvlink(const Document& row, Result& result) {
 
 // A row's peers are the other links of its socket, or the same path of the other GPUs or sockets.
 void add_path(const Document& row, Result& result) {
-  const auto* const name = std::ranges::find(path_kind_names, text_in(row, "link_kind"));
-  if (name == path_kind_names.end()) return;
-  const auto kind = static_cast<PathKind>(name - path_kind_names.begin());
+  const auto known_kind = path_kind_named(text_in(row, "link_kind"));
+  if (!known_kind) return;
+  const PathKind kind = *known_kind;
   const auto socket = whole_in(row, "socket");
   std::string parent;
   if (whole_in(row, "gpu")) parent = fmt::format("{} of all GPUs", title_of(kind));

@@ -31,8 +31,8 @@ std::string remark_on(const Change& change) {
 
 void add_remarks(Sheet& sheet, const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
-    sheet.remarks.push_back(
-        {name_of(finding.severity), finding.where + ": " + finding.evidence, finding.advice, finding.severity});
+    sheet.remarks.push_back({name_of(finding.severity), finding.where + ": " + finding.evidence,
+                             finding.advice, finding.severity});
   }
 }
 
@@ -131,11 +131,11 @@ Sheet sheet_of(const Comparison& comparison, const std::vector<GateResult>& gate
               {"place", "figure", "before", "after", "change", "99% interval", "verdict", ""}};
   for (const auto& [gate, outcome, reason] : gates) {
     sheet.remarks.push_back({outcome == GateOutcome::passed ? "gate passed" : "gate failed",
-                             fmt::format("{}: {}{}", gate.text,
-                                         outcome == GateOutcome::worse ? "worse: " : "", reason), "", outcome == GateOutcome::passed ? Severity::note : Severity::error});
+                             fmt::format("{}: {}", gate.text, reason), "",
+                             outcome == GateOutcome::passed ? Severity::note : Severity::error});
   }
-  add_turnover(sheet, "came", comparison.came);
-  add_turnover(sheet, "went", comparison.went);
+  add_turnover(sheet, "new finding", comparison.came);
+  add_turnover(sheet, "finding gone", comparison.went);
   add_remarks(sheet, comparison.findings);
   add_changes(sheet, comparison.changes);
   drop_empty_columns(sheet);

@@ -21,6 +21,12 @@ inline constexpr std::array all_path_kinds{PathKind::socket, PathKind::pcie, Pat
   return path_kind_names.at(static_cast<std::size_t>(kind));
 }
 
+[[nodiscard]] inline std::optional<PathKind> path_kind_named(std::string_view name) {
+  const auto* const found = std::ranges::find(path_kind_names, name);
+  if (found == path_kind_names.end()) return std::nullopt;
+  return static_cast<PathKind>(found - path_kind_names.begin());
+}
+
 [[nodiscard]] inline const char* title_of(PathKind kind) {
   static constexpr std::array titles{"socket links", "PCIe", "CXL", "GPU memory", "C2C"};
   return titles.at(static_cast<std::size_t>(kind));

@@ -5,12 +5,10 @@ namespace {
 
 void add_path_traffic(Json& row, const std::string& prefix, const PathTraffic& traffic,
                       bool with_quantiles) {
-  row[prefix + "_bytes"] = whole_or_null(traffic.bytes.value);
-  row[prefix + "_bytes_per_second"] = or_null(traffic.bytes.per_second);
-  row[prefix + "_utilization"] = or_null(traffic.utilization);
-  if (!with_quantiles) return;
-  row[prefix + "_p95_bytes_per_second"] = or_null(traffic.p95_bytes_per_second);
-  row[prefix + "_peak_bytes_per_second"] = or_null(traffic.peak_bytes_per_second);
+  add_traffic(row, prefix,
+              {traffic.bytes.value, traffic.bytes.per_second, traffic.utilization,
+               traffic.p95_bytes_per_second, traffic.peak_bytes_per_second},
+              with_quantiles);
 }
 
 auto error_kinds(const PcieErrors& errors) {
@@ -138,13 +136,16 @@ void add_path_gauges(const Frame& frame, Gauges& gauges) {
         .are_headers_estimated = row.wire_is_estimated,
         .is_between_samples = row.is_between_samples};
     gauges.add(value, [&] {
-      return Gauge{place.link ? GaugeKind::part : GaugeKind::total,
-                   place.name,
-                   "bytes/s",
-                   "",
-                   title_of(place.kind),
-                   !place.is_total,
- GaugePlace{.total = total != nullptr && total->includes(place) ? total->name : "", .socket = place.socket, .gpu = place.gpu}};
+      return Gauge{
+          place.link ? GaugeKind::part : GaugeKind::total,
+          place.name,
+          "bytes/s",
+          "",
+          title_of(place.kind),
+          !place.is_total,
+          GaugePlace{.total = total != nullptr && total->includes(place) ? total->name : "",
+                     .socket = place.socket,
+                     .gpu = place.gpu}};
     });
   }
 }

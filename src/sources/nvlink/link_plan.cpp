@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/numbers.hpp"
+#include "system/nvml_calls.hpp"
 
 namespace bytelane {
 
@@ -35,11 +36,7 @@ void select_gpus(std::vector<GpuPlan>& gpus, const std::vector<int>& indices) {
   if (indices.empty()) return;
   std::vector<int> present(gpus.size());
   std::ranges::transform(gpus, present.begin(), &GpuPlan::index);
-  for (const int index : indices) {
-    if (std::ranges::count(present, index) == 0) {
-      throw bad_input("there is no GPU {}, only {}", index, format_number_list(present));
-    }
-  }
+  check_gpus_exist(indices, present);
   std::erase_if(gpus,
                 [&](const GpuPlan& gpu) { return std::ranges::count(indices, gpu.index) == 0; });
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/link_traffic.hpp"
 #include "sources/nvlink/link_window.hpp"
 
 namespace bytelane {
@@ -12,17 +13,6 @@ namespace bytelane {
 // Packet headers leave about this share of a link for a kernel's payload.
 inline constexpr double payload_share_of_wire = 0.8;
 inline constexpr double idle_utilization = 0.01;
-
-struct LinkTraffic {
-  std::optional<double> bytes;
-  std::optional<double> bytes_per_second;
-  std::optional<double> utilization;
-  // Over the intervals of a run, in a summary.
-  std::optional<double> p95_bytes_per_second;
-  std::optional<double> peak_bytes_per_second;
-
-  [[nodiscard]] bool is_known() const { return bytes || bytes_per_second; }
-};
 
 struct LinkRow {
   int gpu = 0;

@@ -6,16 +6,6 @@
 namespace bytelane {
 namespace {
 
-void add_traffic(Json& row, const std::string& prefix, const LinkTraffic& traffic,
-                 bool with_quantiles) {
-  row[prefix + "_bytes"] = whole_or_null(traffic.bytes);
-  row[prefix + "_bytes_per_second"] = or_null(traffic.bytes_per_second);
-  row[prefix + "_utilization"] = or_null(traffic.utilization);
-  if (!with_quantiles) return;
-  row[prefix + "_p95_bytes_per_second"] = or_null(traffic.p95_bytes_per_second);
-  row[prefix + "_peak_bytes_per_second"] = or_null(traffic.peak_bytes_per_second);
-}
-
 Json link_json(const LinkRow& link, bool is_summary) {
   Json row{{"gpu", link.gpu}, {"link", or_null(link.link)}, {"status", name_of(link.status)}};
   add_traffic(row, "tx", link.payload.tx, is_summary);
@@ -117,17 +107,32 @@ void add_link_gauges(const Frame& frame, Gauges& gauges) {
     const auto describe = [&](const char* direction) {
       const std::string gpu = describe_links(row.gpu, {});
       if (row.link) {
-        return Gauge{GaugeKind::part, describe_links(row.gpu, {*row.link}), "bytes/s",
-                     fmt::format("link {}", *row.link), "NVLink", false, GaugePlace{.total = gpu, .gpu = row.gpu}};
+        return Gauge{GaugeKind::part,
+                     describe_links(row.gpu, {*row.link}),
+                     "bytes/s",
+                     fmt::format("link {}", *row.link),
+                     "NVLink",
+                     false,
+                     GaugePlace{.total = gpu, .gpu = row.gpu}};
       }
       // A GPU that has no links leaves no path unmeasured.
       const bool has_links =
           row.is_measured() || row.is_lost || std::ranges::count(rows, row.gpu, &LinkRow::gpu) > 1;
-      return Gauge{GaugeKind::total, gpu + " " + direction, "bytes/s", "", has_links ? "NVLink" : nullptr, false, GaugePlace{.row = gpu, .gpu = row.gpu}};
+      return Gauge{GaugeKind::total,
+                   gpu + " " + direction,
+                   "bytes/s",
+                   "",
+                   has_links ? "NVLink" : nullptr,
+                   false,
+                   GaugePlace{.row = gpu, .gpu = row.gpu}};
     };
     const auto add = [&](const std::optional<double>& rate, const std::optional<double>& wire_share,
                          const char* direction) {
-      gauges.add({.value = row.partial ? std::nullopt : rate, .limit = row.limit_bytes_per_second, .status = row.is_unused ? Status::empty : row.status, .share_with_headers = row.wire_is_estimated ? std::nullopt : wire_share, .is_unused = row.is_unused},
+      gauges.add({.value = row.partial ? std::nullopt : rate,
+                  .limit = row.limit_bytes_per_second,
+                  .status = row.is_unused ? Status::empty : row.status,
+                  .share_with_headers = row.wire_is_estimated ? std::nullopt : wire_share,
+                  .is_unused = row.is_unused},
                  [&] { return describe(direction); });
     };
     const auto& [tx, rx] = row.payload;

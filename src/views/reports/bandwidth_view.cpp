@@ -89,7 +89,7 @@ std::string render(const Style& style, const BandwidthResult& result) {
   std::string text = title(style, "Memory bandwidth") + table.render(style) + "\n";
   text += paragraph(
       style, "",
-      fmt::format("'program' is what the kernel reads and writes. 'bus' is modelled: an ordinary "
+      fmt::format("'program' is what the loop reads and writes. 'bus' is modelled: an ordinary "
                   "store first reads its line. {}{}",
                   counted ? "'counted' is the whole machine's DRAM traffic meanwhile. " : "",
                   huge_page_sentence(result.rows.front().huge_page_fraction)));

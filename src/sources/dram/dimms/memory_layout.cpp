@@ -270,7 +270,7 @@ std::vector<Finding> layout_findings(const MemoryLayout& layout) {
                      populated + empty,
                      layout.basis == MemoryLayout::Basis::cpu ? " (inferred)" : "",
                      empty * rate / 1e9, (populated + empty) * rate / 1e9),
-         "for the same capacity, use one smaller DIMM in every channel"});
+         "fit a DIMM in every channel; to keep the same capacity, use smaller ones"});
   }
   const int speed = layout.megatransfers.value_or(0);
   if (const int rated = layout.rated_megatransfers.value_or(0); speed > 0 && rated > speed + 10) {

@@ -9,7 +9,7 @@ namespace {
 // The share of cycles in which memory moves data, and PCIe's TX and RX in bytes a second.
 constexpr std::array dcgm_path_fields{1005, 1009, 1010};
 
-// Rates that held for `seen` of `span`.
+// Adds rates that were sampled for `seen` out of `span`.
 void add_gpu_rates(std::span<RawValue> totals, const GpuRates& rates, Nanoseconds span,
                    Nanoseconds seen) {
   for (std::size_t at = 0; at < rates.size() && seen.count() > 0; ++at) {
@@ -25,10 +25,7 @@ void add_gpu_rates(std::span<RawValue> totals, const GpuRates& rates, Nanosecond
 std::vector<int> chosen_gpus(const PathRequest& request, unsigned count) {
   std::vector<int> all(count);
   std::iota(all.begin(), all.end(), 0);
-  for (const int index : request.gpus) {
-    if (std::ranges::count(all, index) == 0)
-      throw bad_input("there is no GPU {}, only {}", index, format_number_list(all));
-  }
+  check_gpus_exist(request.gpus, all);
   return request.gpus.empty() ? all : request.gpus;
 }
 
@@ -146,7 +143,7 @@ void GpuPathReader::read(Snapshot& snapshot) {
         [probe = channel.probe, clock = clock_.reader()] { return probe->ask(clock); });
   }
   if (dcgm_) dcgm_->poll();
-  // The last first, so that one wait will do.
+  // Wait first for the GPU that was asked last; the others have then usually answered.
   for (std::size_t at = gpus_.size(); at-- > 0;) {
     if (!channels_[at].probe) continue;
     collect(gpus_[at], channels_[at], now);

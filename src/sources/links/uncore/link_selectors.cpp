@@ -5,7 +5,7 @@
 namespace bytelane {
 namespace {
 
-std::optional<int> box_number(const Pmu& pmu) {
+std::optional<int> instance_number(const Pmu& pmu) {
   return parse_int(std::string_view(pmu.name).substr(pmu.name.rfind('_') + 1));
 }
 
@@ -15,8 +15,8 @@ LinkSelector port_selector(const std::string& root_port, unsigned bit, std::opti
 
 // An Intel IIO stack is one root bus. Only the drivers for Skylake and Ice Lake say which.
 std::vector<LinkSelector> stack_selectors(const Machine& machine, const LinkCounterTable& table,
-                                          const LinkBox& box, const PciTree& pci) {
-  const auto number = box_number(*box.pmu);
+                                          const LinkPmu& box, const PciTree& pci) {
+  const auto number = instance_number(*box.pmu);
   LinkSelector whole{fmt::format("socket {} PCIe stack {}", box.socket, number.value_or(0)), number,
                      std::to_string((1U << table.ports) - 1)};
   const auto die = std::ranges::find(box.pmu->cpus, box.cpu) - box.pmu->cpus.begin();
@@ -43,7 +43,7 @@ std::vector<LinkSelector> stack_selectors(const Machine& machine, const LinkCoun
 }
 
 // Grace gives each root port a PCI domain of its own, and each socket 16 domains.
-std::vector<LinkSelector> domain_selectors(const LinkCounterTable& table, const LinkBox& box,
+std::vector<LinkSelector> domain_selectors(const LinkCounterTable& table, const LinkPmu& box,
                                            const PciTree& pci) {
   std::vector<LinkSelector> ports;
   for (const std::string& port : pci.used_root_ports) {
@@ -58,7 +58,7 @@ std::vector<LinkSelector> domain_selectors(const LinkCounterTable& table, const 
 }  // namespace
 
 std::vector<LinkSelector> selectors_of(const Machine& machine, const LinkCounterTable& table,
-                                       const LinkBox& box, const PciTree& pci) {
+                                       const LinkPmu& box, const PciTree& pci) {
   const auto numbered = [&](std::size_t link, const std::string& text) {
     return LinkSelector{fmt::format("socket {} link {}", box.socket, link), static_cast<int>(link),
                         text};
@@ -66,7 +66,7 @@ std::vector<LinkSelector> selectors_of(const Machine& machine, const LinkCounter
   std::vector<LinkSelector> channels;
   switch (table.rows) {
     case LinkRowsAre::boxes:
-      return {numbered(static_cast<std::size_t>(box_number(*box.pmu).value_or(0)), "")};
+      return {numbered(static_cast<std::size_t>(instance_number(*box.pmu).value_or(0)), "")};
     case LinkRowsAre::channels:
       for (const std::string& text : table.channels) {
         channels.push_back(

@@ -6,7 +6,7 @@
 namespace bytelane {
 
 // One PMU instance on one die.
-struct LinkBox {
+struct LinkPmu {
   const Pmu* pmu = nullptr;
   int socket = 0;
   int cpu = 0;
@@ -25,6 +25,6 @@ struct LinkSelector {
 
 [[nodiscard]] std::vector<LinkSelector> selectors_of(const Machine& machine,
                                                      const LinkCounterTable& table,
-                                                     const LinkBox& box, const PciTree& pci);
+                                                     const LinkPmu& box, const PciTree& pci);
 
 }  // namespace bytelane

@@ -29,7 +29,7 @@ class UncorePlanner {
   void add_boxes(const LinkCounters& counters, const PciTree& pci) {
     const std::vector<Pmu> pmus = machine_->pmus_called(counters.pmu);
     std::set<int> sockets;
-    std::vector<LinkBox> boxes;
+    std::vector<LinkPmu> boxes;
     for (const Pmu& pmu : pmus) {
       for (const auto& [socket, cpus] : dies_by_socket(*machine_, pmu)) {
         sockets.insert(socket);
@@ -37,7 +37,7 @@ class UncorePlanner {
           boxes.push_back({.pmu = &pmu, .socket = socket, .cpu = cpus[die], .die_in_socket = die});
       }
     }
-    for (LinkBox& box : boxes) {
+    for (LinkPmu& box : boxes) {
       box.socket_position =
           static_cast<std::size_t>(std::distance(sockets.begin(), sockets.find(box.socket)));
       for (const LinkSelector& selector : selectors_of(*machine_, *table_, box, pci))
@@ -84,7 +84,7 @@ class UncorePlanner {
     return row;
   }
 
-  CounterList add(const LinkCounters& counters, EventSum events, const LinkBox& box,
+  CounterList add(const LinkCounters& counters, EventSum events, const LinkPmu& box,
                   const LinkSelector& selector, const char* role) {
     for (const auto& [term, value] : table_->filters) {
       if (!find_field(*machine_, *box.pmu, term)) continue;
@@ -108,7 +108,7 @@ class UncorePlanner {
     return added;
   }
 
-  void count(const LinkCounters& counters, const LinkBox& box, const LinkSelector& selector,
+  void count(const LinkCounters& counters, const LinkPmu& box, const LinkSelector& selector,
              PathPlan& row) {
     const CounterList tx = add(counters, counters.tx, box, selector, "TX");
     append(row.tx, tx);

@@ -219,7 +219,8 @@ std::vector<GpuSample> GpuSet::sample_nvml() {
       std::clamp<Nanoseconds>(std::max(request_.interval, 3 * slowest_answer_), 1s, 10s);
   std::vector<GpuSample> samples(readers_.size());
   auto last_answer = start;
-  for (std::size_t at = readers_.size(); at-- > 0;) {  // the last first, so that one wait will do
+  // Wait first for the GPU that was asked last; the others have then usually answered.
+  for (std::size_t at = readers_.size(); at-- > 0;) {
     GpuReader& reader = readers_[at];
     if (is_asked[at] &&
         reader.call.wait_until(last_answer + patience) == std::future_status::ready) {
