@@ -21,8 +21,8 @@ function changeText(ratio) {
 /** The axis is logarithmic, so that half and double are equally far from no change.
  * @param {Bar[]} bars @returns {ChartConfig} */
 function changesConfig(bars) {
-  const reach = 1.15 * Math.max(0.05, ...bars.flatMap(({ratio, low, high}) =>
-    [ratio, low, high].map(value => value ? Math.abs(Math.log(value)) : 0)));
+  const reach = 1.15 * Math.max(0.05, ...bars.flatMap(({judgement, ratio, low, high}) =>
+    (judgement === 'unclear' ? [ratio] : [ratio, low, high]).map(value => value ? Math.abs(Math.log(value)) : 0)));
   const colourOf = (/** @type {Bar} */ {judgement}) =>
     ({better: theme.good, worse: theme.error})[judgement] ?? theme.faint;
   const roundRatio = [1.01, 1.02, 1.05, 1.1, 1.25, 1.5, 2, 4, 10, 100, 1e4].reverse().find(ratio => Math.log(ratio) < reach / 1.2) ?? 1.01;
@@ -42,7 +42,7 @@ function changesConfig(bars) {
   };
   /** @returns {[number, number]} */
   const intervalOf = (/** @type {Bar} */ {ratio, low, high}) => low === null
-    ? [Math.log(ratio), Math.log(ratio)] : [Math.max(-reach, Math.log(low)), high === null ? reach : Math.log(high)];
+    ? [Math.log(ratio), Math.log(ratio)] : [Math.max(-reach, Math.log(low)), Math.min(reach, Math.log(high ?? Infinity))];
   return {
     type: 'bar',
     data: {
@@ -67,9 +67,9 @@ function changesConfig(bars) {
 
 /** @param {Comparison} comparison */
 function showComparison({bars}) {
-  const parent = elementWithId('charts');
+  const parent = addElement(elementWithId('charts'), 'div', 'changes');
   addElement(parent, 'p', 'faint', 'Each mark is a change, and the bar around it is its 99% interval. ' +
-    'A bar that crosses 0 may be noise.');
+    'A bar that crosses 0 may be noise, and one that reaches the edge goes on beyond it.');
   new LiveChart(parent, 40 * bars.length + 36, () => changesConfig(bars))
     .describe('The change of each figure. The table below has the figures.');
 }

@@ -48,7 +48,8 @@ class MachinePicture {
     this.addGpus(picture);
     this.addCores(picture);
     const legend = addElement(picture, 'div', 'legend');
-    addElement(legend, 'span', '', 'Deeper blue is nearer the limit.');
+    addElement(legend, 'span', '',
+      'Deeper blue is nearer the limit. Squares are channels and links; one without a known limit is compared with the busiest.');
     for (const [look, text] of [['high', '▲ at its limit'], ['down', 'down'], ['empty', 'unused'], ['unknown', 'not measured']]) {
       const entry = addElement(legend, 'span');
       addElement(entry, 'span', 'swatch').dataset.look = look;
@@ -57,8 +58,9 @@ class MachinePicture {
   }
 
   /** One shape for the busiest of `all`, such as a link's two directions.
-   * @param {Element} parent @param {Series[]} all @param {'path' | 'cell'} kind @param {string} label */
-  addShape(parent, all, kind, label = '') {
+   * @param {Element} parent @param {Series[]} all @param {'path' | 'cell'} kind @param {string} label
+   * @param {(series: Series, step: number) => number} loadAt */
+  addShape(parent, all, kind, label = '', loadAt = (series, step) => (series.percents[step] ?? 0) / 100) {
     const isCharted = this.charted.has(all[0]);
     const shape = addElement(parent, isCharted ? 'button' : 'span', kind);
     // The keyboard reaches channels and links in their heat map, with fewer stops.
@@ -68,7 +70,7 @@ class MachinePicture {
       const {step} = this.view;
       const series = all.reduce((most, one) => gravityAt(one, step) > gravityAt(most, step) ? one : most);
       shape.dataset.look = stateAt(series, step);
-      shape.style.setProperty('--load', String(Math.min(1, (series.percents[step] ?? 0) / 100)));
+      shape.style.setProperty('--load', String(Math.min(1, loadAt(series, step))));
       shape.title = shape.ariaLabel = `${series.name}: ${valueText(series, step)}`;
       if (kind === 'path') shape.textContent = `${label} ${shortValueText(series, step)}`.trim();
     });
@@ -78,7 +80,8 @@ class MachinePicture {
   addCells(parent, parts) {
     if (parts.length === 0) return;
     const cells = addElement(parent, 'div', 'cells');
-    for (const part of parts) this.addShape(cells, [part], 'cell');
+    const loadAt = loadAmong(parts);
+    for (const part of parts) this.addShape(cells, [part], 'cell', '', loadAt);
   }
 
   /** Each total, and after the last of its kind of path, the parts.

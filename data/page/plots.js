@@ -145,6 +145,8 @@ function stateMarks(view, seriesNow) {
         ctx.fillStyle = patternOf(look === 'gap' ? 'unknown' : look);
         ctx.fillRect(left + x, isStripe ? 0 : top, pixels, isStripe ? 6 : height);
         if (isStripe || pixels < 80) return;
+        ctx.fillStyle = theme.back;
+        if (look === 'down') ctx.fillRect(left + x + pixels / 2 - 26, top + height / 2 - 9, 52, 17);
         drawText(ctx, stateText(series, look), {
           x: left + x + pixels / 2, y: top + height / 2, align: 'center',
           colour: look === 'down' ? theme.error : theme.faint, isBold: look === 'down',
@@ -189,10 +191,10 @@ function heatRowPixels(parts) {
   return Math.max(2, Math.min(9, Math.floor(108 / parts.length)));
 }
 
-/** A row of colour for each part: its share of its limit, or else of the busiest part's peak.
+/** A row of colour for each part.
  * @param {View} view @param {Series[]} parts @param {number} widthPixels @returns {ChartConfig} */
 function heatMapConfig(view, parts, widthPixels) {
-  const highest = Math.max(...parts.map(part => Math.max(...part.peaks.map(peak => peak ?? 0)) * part.scale));
+  const loadAt = loadAmong(parts);
   const rowPixels = heatRowPixels(parts);
   /** @type {ChartPlugin} */
   const cells = {
@@ -201,9 +203,7 @@ function heatMapConfig(view, parts, widthPixels) {
       parts.forEach((part, row) => {
         const fillAt = (/** @type {number} */ step) => {
           const state = stateAt(part, step);
-          if (state !== 'ok') return patternOf(state);
-          const percent = part.percents[step] ?? 100 * (peakAt(part, step) ?? 0) / (highest || 1);
-          return theme.heat(0.05 + Math.min(20, Math.round(percent / 5)) / 21);
+          return state === 'ok' ? theme.heat(0.05 + Math.round(20 * loadAt(part, step)) / 21) : patternOf(state);
         };
         forEachStretch(view, part, Math.floor(width), fillAt, (fill, x, pixels) => {
           ctx.fillStyle = fill;

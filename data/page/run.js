@@ -92,24 +92,32 @@ function stateText(series, state) {
   return {ok: '', high: 'at its limit', down: 'DOWN', empty, unknown: 'not measured'}[state];
 }
 
-/** "41 GB/s, 60% of 68.2 GB/s" @param {Series} series @param {number} step */
+/** "41 GB/s of 68.2 GB/s, 60%" @param {Series} series @param {number} step */
 function valueText(series, step) {
   const state = stateText(series, stateAt(series, step));
   const [mean, peak, limit] = [meanAt(series, step), peakAt(series, step), limitAt(series, step)];
   if (mean === null || peak === null) return state;
   const text = (/** @type {number} */ value) => quantityText(value, series.unit);
-  const parts = [(series.isEstimate ? '~' : '') + text(mean)];
-  if (peak !== mean) parts.push(`peak ${text(peak)}`);
-  if (limit !== null) {
-    parts.push(`${percentText(series, step)} of ${text(limit)}${series.includesHeaders ? ' with headers' : ''}`);
-  }
-  if (hasGapAt(series, step)) parts.push('partly not measured');
-  return [...parts, state].filter(part => part).join(', ');
+  const rate = (series.isEstimate ? '~' : '') + text(peak) + (limit === null ? '' : ` of ${text(limit)}`);
+  return [
+    peak === mean ? rate : `mean ${text(mean)}, peak ${rate}`,
+    limit === null ? '' : percentText(series, step) + (series.includesHeaders ? ' with headers' : ''),
+    hasGapAt(series, step) ? 'partly not measured' : '',
+    state,
+  ].filter(part => part).join(', ');
 }
 
 /** @param {Series} series @param {number} step */
 function percentText(series, step) {
+  if (series.percents[step] === 0 && series.peaks[step] !== 0) return '<1%';
   return `${series.isEstimate || series.areHeadersEstimated ? '~' : ''}${series.percents[step]}%`;
+}
+
+/** How full each of these parts is, from 0 to 1: of its limit, or else of the busiest part's peak.
+ * @param {Series[]} parts @returns {(part: Series, step: number) => number} */
+function loadAmong(parts) {
+  const highest = Math.max(...parts.map(part => Math.max(...part.peaks.map(peak => peak ?? 0)) * part.scale));
+  return (part, step) => Math.min(1, (part.percents[step] ?? 100 * (peakAt(part, step) ?? 0) / (highest || 1)) / 100);
 }
 
 /** "62.5 s", or "8:00:05" in a long run. @param {number} seconds @param {number} runSeconds */

@@ -4,7 +4,7 @@
  * @typedef {object} Survey
  * @property {'survey'} kind
  * @property {{kernel: string, threads: string, rate: number}[]} bars
- * @property {{name: string, bytes: ?number, nanoseconds: number}[]} levels DRAM has no size
+ * @property {{name: string, bytes: ?number, nanoseconds: number}[]} levels with the size at which each ends
  * @property {{x: number, y: number}[]} points bytes and nanoseconds
  */
 
@@ -41,7 +41,7 @@ function bandwidthConfig(unsorted) {
   };
 }
 
-/** A band for each level, with its size and its typical latency. @param {Survey['levels']} levels @returns {ChartPlugin} */
+/** A band for each level, with its end and its typical latency. @param {Survey['levels']} levels @returns {ChartPlugin} */
 function levelBands(levels) {
   return {
     id: 'levels',
@@ -51,8 +51,11 @@ function levelBands(levels) {
         const end = bytes === null ? right : Math.min(right, x.getPixelForValue(bytes));
         ctx.fillStyle = theme.heat(at % 2 === 0 ? 0.12 : 0.03);
         ctx.fillRect(start, 0, end - start, bottom);
-        [name, bytes === null ? '' : sizeText(bytes), quantityText(nanoseconds, 'ns', 3)].forEach((text, line) =>
-          drawText(ctx, text, {x: (start + end) / 2, y: top - 42 + 15 * line, align: 'center', colour: theme.ink, isBold: line === 0}));
+        // In a narrow band the figures would overlap those of its neighbours.
+        [name, quantityText(nanoseconds, 'ns', 3), bytes === null || end - start < 76 ? '' : `to ${sizeText(bytes)}`]
+          .slice(0, end - start < 40 ? 1 : 3).forEach((text, line) => drawText(ctx, text, {
+            x: (start + end) / 2, y: top - 42 + 15 * line, align: 'center', colour: theme.ink, isBold: line === 0,
+          }));
         start = end;
       });
     },

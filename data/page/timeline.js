@@ -87,6 +87,8 @@ class Timeline {
     const rowPixels = heatRowPixels(parts);
     const map = this.addRow(parent, () => pointed.name, () => [pointed], parts.length * rowPixels + 1,
       width => heatMapConfig(this.view, parts, width));
+    const kind = {'DRAM': 'channels', '': 'parts'}[parts[0].path] ?? 'links';
+    addElement(map.plot, 'div', 'row-count', `${parts.length} ${kind}`);
     const marker = addElement(map.plot, 'div', 'row-marker', '▸');
     const lines = this.addRow(parent, () => chosen.name, () => [chosen], LANE_PIXELS,
       width => linesConfig(this.view, () => [chosen], width));
@@ -150,6 +152,8 @@ class Timeline {
       plot.ariaValueText = `${view.momentText}: ${texts.join('; ')}`;
     };
     view.onCursor.push(refresh);
+    // The head never shrinks again, or the chart would jump under the pointer as the text wraps.
+    new ResizeObserver(() => { head.style.minHeight = `${head.offsetHeight}px`; }).observe(head);
     this.followPointer(plot, seriesNow);
     this.followKeys(plot, seriesNow);
     return {element, plot, chart, refresh};

@@ -1,6 +1,7 @@
 #include "analysis/bottleneck.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace bytelane {
 namespace {
@@ -36,7 +37,9 @@ void BottleneckWatch::Track::add(const GaugeValue& now, double share, double sec
   const bool is_high = now.status == Status::high;
   latest.seconds_at_limit = is_high ? latest.seconds_at_limit + seconds : 0;
   latest.share = latest.peak_share = share;
-  ++intervals;
+  const double limit_before = whole_run.limit_bytes_per_second;
+  if (intervals++ > 0 && std::abs(now.limit.value_or(0) - limit_before) > 0.05 * limit_before)
+    whole_run.has_limit_changed = true;
   whole_run.seconds += seconds;
   whole_run.share += (share - whole_run.share) * seconds / whole_run.seconds;
   whole_run.peak_share = std::max(whole_run.peak_share, share);

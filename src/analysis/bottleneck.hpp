@@ -16,6 +16,7 @@ struct Bottleneck {
     double seconds_at_limit = 0;  // in an interval, without a break up to now
     bool is_estimate = false;
     bool includes_headers = false;
+    bool has_limit_changed = false;  // in a summary, whose limit is the last
   };
 
   std::optional<Path> nearest;

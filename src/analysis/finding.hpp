@@ -27,6 +27,12 @@ struct Finding {
   bool is_of_the_mean = false;  // it may not hold at any one moment
   // The rows that it is about, unless `where` is the name of the only one.
   std::vector<std::string> rows;
+
+  // Another episode of the same thing in the same place.
+  [[nodiscard]] bool repeats(const Finding& other) const {
+    return start_seconds && other.start_seconds && code == other.code && where == other.where &&
+           advice == other.advice;
+  }
   bool operator==(const Finding&) const = default;
 };
 

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "analysis/run_facts.hpp"
 #include "base/text.hpp"
 #include "cli/output.hpp"
 #include "cli/perf_options.hpp"
@@ -66,7 +67,21 @@ std::vector<std::string> remove_missing_levels(Frame& frame) {
   return levels;
 }
 
+// Debian forbids perf events to ordinary users, but the kernel still accounts for a command's time.
+void add_accounted_cpu_time(Frame& frame) {
+  auto& events = frame.of<EventRows>();
+  const auto clock = std::ranges::find(events, "task-clock", &EventRow::name);
+  const auto seconds = frame.of<RunFacts>().cpu_seconds;
+  if (!seconds || clock == events.end() || !clock->is_refused || clock->level.empty()) return;
+  EventRow row{.name = "user and system", .unit = "seconds"};
+  row.level = "CPU time";
+  row.scope = Scope::command;
+  row.reading.value = seconds;
+  events.insert(events.begin(), std::move(row));
+}
+
 std::string brief_text(FrameView& view, const Style& style, Frame frame, bool is_quiet) {
+  add_accounted_cpu_time(frame);
   const auto levels = remove_missing_levels(frame);
   if (is_quiet) {
     std::erase_if(frame.findings,

@@ -42,7 +42,8 @@ std::string ratio_text(const std::optional<double>& ratio) {
 
 std::string interval_text(const Change& change) {
   if (!change.low || (change.low == 0 && !change.high) || change.before == 0) return {};
-  if (!change.high) return ratio_text(change.low) + " or more";
+  if (!change.high) return ratio_text(change.low) + " to unbounded";
+  if (change.low == 0 && change.high > 0) return "unbounded to " + ratio_text(change.high);
   if (*change.high - *change.low <= 1e-12 * *change.high) return {};
   return ratio_text(change.low) + " to " + ratio_text(change.high);
 }

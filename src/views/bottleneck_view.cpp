@@ -12,9 +12,12 @@ Cell nearest_path_sentence(const Frame& frame) {
   if (!nearest) return {"Bottleneck unknown: no path has both a rate and a limit.", Tone::heading};
   const Bottleneck::Path& path = *nearest;
   const bool is_at_limit = path.seconds_at_limit > 0;
+  const std::string limit = path.has_limit_changed
+                                ? "a changing limit"
+                                : fmt::format("{:.1f} GB/s", path.limit_bytes_per_second / 1e9);
   const std::string share =
-      fmt::format("{}{} of {:.1f} GB/s{}", path.is_estimate ? "~" : "", format_percent(path.share),
-                  path.limit_bytes_per_second / 1e9, path.includes_headers ? " with headers" : "");
+      fmt::format("{}{} of {}{}", path.is_estimate ? "~" : "", format_percent(path.share), limit,
+                  path.includes_headers ? " with headers" : "");
   const std::string seconds = format_fixed(is_at_limit ? path.seconds_at_limit : path.seconds, 1);
   std::string extent = fmt::format("at {}, for the last {} s", share, seconds);
   if (frame.is_summary) {

@@ -50,8 +50,8 @@ class Pinned : public OnFakeGpus {
     run("report " + recording + " --html " + directory.path("page") + " --perfetto " +
         directory.path("trace"));
     const std::string html = content_of(directory.path("page"));
-    const std::size_t data = html.find("\"verdict\":");  // the date stands before it
-    text_ += "\nHTML:\n" + html.substr(data, html.find('\n', data) - data) + "\n";
+    const std::size_t start = html.find("<p class=\"verdict\">");  // the date stands before it
+    text_ += "\nHTML:\n" + html.substr(start, html.find("<script>", start) - start) + "\n";
     text_ += "\nPerfetto:\n" + content_of(directory.path("trace"));
   }
 

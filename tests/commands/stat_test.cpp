@@ -119,6 +119,14 @@ TEST_F(Stat, WithNoPmuPermissionsAreNotBlamed) {
   EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("no PMU"), Not(HasSubstr("paranoid"))));
 }
 
+TEST_F(Stat, WithoutPerfEventsTheTableStillHasTheCpuTime) {
+  EXPECT_THAT(run("stat -- true").err, Not(HasSubstr("user and system")));
+  become_ordinary_user(kernel.files, 3);
+  kernel.errno_of = [](const auto&) { return EACCES; };
+  EXPECT_THAT(run("stat -- true").err,
+              testing::ContainsRegex("CPU time\n +user and system +[0-9]"));
+}
+
 TEST_F(Stat, AnInvalidEventIsNotBlamedOnASecurityModule) {
   add_pmu(kernel.files, "msr", 9, {});
   become_ordinary_user(kernel.files, 2);

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <cstdio>
 #include <memory>
+#include <random>
 #include <stdexcept>
+#include <string>
 
 #include "bytelane/bank_model.hpp"
 
@@ -20,6 +22,7 @@ constexpr int warps = 32;
 constexpr int rounds = 256;
 constexpr int accesses_per_round = 8;
 constexpr int repeats = 5;
+constexpr std::size_t random_accesses = 2000;
 constexpr unsigned buffer_bytes = 32768;
 // Under half a wavefront, so that the nearest whole number must be the model's.
 constexpr double tolerance_wavefronts = 0.3;
@@ -146,22 +149,60 @@ double clocks_per_instruction(const WarpAccess& access) {
   return least_clocks / (warps * rounds * accesses_per_round);
 }
 
+// Some lanes share a word with a neighbour, and some lanes and whole quarters of the warp are idle.
+WarpAccess random_access(std::mt19937& random) {
+  WarpAccess access;
+  access.width_bytes = 4U << (random() % 3);
+  access.is_store = random() % 3 == 0;
+  const unsigned elements = 4U << (random() % 8);
+  const unsigned partner_bit = random() % 4;
+  const unsigned active_quarters = random() % 2 == 0 ? 15 : 1 + random() % 15;
+  const unsigned idle_in_eight = random() % 2 == 0 ? 0 : random() % 8;
+  unsigned addresses[warp_lanes];
+  for (unsigned& address : addresses) address = random() % elements * access.width_bytes;
+  for (unsigned lane = 0; lane < warp_lanes; ++lane) {
+    const bool is_first_of_quarter = lane % 8 == 0;
+    if ((active_quarters >> (lane / 8)) % 2 == 1 &&
+        (is_first_of_quarter || random() % 8 >= idle_in_eight))
+      access.byte_addresses[lane] = addresses[std::min(lane, lane ^ partner_bit)];
+  }
+  return access;
+}
+
+std::string addresses_of(const WarpAccess& access) {
+  std::string text = "--addresses ";
+  for (const auto& address : access.byte_addresses)
+    text += (address ? std::to_string(*address) : "-") + ",";
+  text.pop_back();
+  return text;
+}
+
+bool agrees_with_model(const WarpAccess& access, const std::string& name, bool prints_agreement) {
+  const unsigned wavefronts = bytelane::model::bank_cost(access).wavefronts;
+  const double clocks = clocks_per_instruction(access);
+  const bool agrees = std::abs(clocks - wavefronts) <= tolerance_wavefronts;
+  if (!agrees || prints_agreement) {
+    std::printf("%-6s  %5u  %5u  %6.2f  %-7s  %s\n", access.is_store ? "store" : "load",
+                access.width_bytes, wavefronts, clocks, agrees ? "ok" : "DIFFERS", name.c_str());
+  }
+  return agrees;
+}
+
 int count_disagreements() {
   int disagreements = 0;
   std::printf("access  bytes  model  clocks           index [active]\n");
   for (const bool is_store : {false, true}) {
-    for (const Pattern& pattern : patterns) {
-      auto access =
-          bytelane::model::warp_access(pattern.index, pattern.width_bytes, pattern.active);
+    for (const auto& [width_bytes, index, active] : patterns) {
+      auto access = bytelane::model::warp_access(index, width_bytes, active);
       access.is_store = is_store;
-      const unsigned wavefronts = bytelane::model::bank_cost(access).wavefronts;
-      const double clocks = clocks_per_instruction(access);
-      const bool agrees = std::abs(clocks - wavefronts) <= tolerance_wavefronts;
-      disagreements += agrees ? 0 : 1;
-      std::printf("%-6s  %5u  %5u  %6.2f  %-7s  %s [%s]\n", is_store ? "store" : "load",
-                  pattern.width_bytes, wavefronts, clocks, agrees ? "ok" : "DIFFERS", pattern.index,
-                  pattern.active);
+      disagreements +=
+          agrees_with_model(access, std::string(index) + " [" + active + "]", true) ? 0 : 1;
     }
+  }
+  std::mt19937 random(1);
+  for (std::size_t count = 0; count < random_accesses; ++count) {
+    const WarpAccess access = random_access(random);
+    disagreements += agrees_with_model(access, addresses_of(access), false) ? 0 : 1;
   }
   return disagreements;
 }
@@ -177,7 +218,8 @@ int main() {
   std::printf("%s, compute capability %d.%d\n", gpu.name, gpu.major, gpu.minor);
   try {
     const int disagreements = count_disagreements();
-    std::printf("%d of %zu differ from the model\n", disagreements, 2 * std::size(patterns));
+    std::printf("%d of %zu differ from the model\n", disagreements,
+                2 * std::size(patterns) + random_accesses);
     return disagreements == 0 ? 0 : 1;
   } catch (const std::exception& error) {
     std::printf("failed: %s\n", error.what());

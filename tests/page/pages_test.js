@@ -14,10 +14,6 @@ before(async () => {
     bytelane report $examples/emulated_training.bytelane --start 62 --html late.html
     bytelane report $examples/emulated.bytelane --html bridged.html
     bytelane survey --html survey.html
-    for part in '40 50' '61 73'; do
-      set -- $part
-      bytelane report $examples/emulated_training.bytelane --summary --json --start $1 --end $2 >$1.json
-    done
     bytelane diff --run 'sleep 0.01' 'sleep 0.03 # ${MARKUP}' -r 5 --html diff.html
     g++ -O2 -g $examples/where/sparse_lines.cpp -o sparse_lines
     bytelane where --html where.html -- ./sparse_lines`);
@@ -55,8 +51,8 @@ pageTest('a click on a finding goes to its moment and its link', 'training.html'
 
 pageTest('pointing at NVLink reads DRAM, the cores and the machine at that moment', 'training.html', async page => {
   await page.mouse.move(...await pointIn(plotOf(page, 'NVLink', 'GPU 0'), 18.5 / 79));
-  assert.match(await readingOf(page, 'NVLink', 'GPU 0'), /^18 s to 19 s: TX 288 GB\/s, 75% of 450 GB\/s with headers/);
-  assert.match(await readingOf(page, 'DRAM', 'socket 0'), /^18 s to 19 s: [89]\.\d+ GB\/s, 3% of 307.2 GB\/s/);
+  assert.match(await readingOf(page, 'NVLink', 'GPU 0'), /^18 s to 19 s: TX 288 GB\/s of 450 GB\/s, 75% with headers/);
+  assert.match(await readingOf(page, 'DRAM', 'socket 0'), /^18 s to 19 s: [89]\.\d+ GB\/s of 307.2 GB\/s, 3%/);
   const machine = await page.locator('.machine').innerText();
   assert.match(machine, /The machine at 18 s to 19 s[^]*DRAM 3%[^]*75%[^]*ipc\s+1.6/);
   await page.mouse.move(...await pointIn(plotOf(page, 'NVLink', 'GPU 0'), 8.5 / 79));
@@ -74,10 +70,10 @@ pageTest('a drag zooms', 'training.html', async page => {
 
 pageTest('each GPU has its own chart, with the limit of each moment', 'training.html', async page => {
   await page.mouse.move(...await pointIn(plotOf(page, 'NVLink', 'GPU 2'), 18.5 / 79));
-  assert.match(await readingOf(page, 'NVLink', 'GPU 2'), /TX 288 GB\/s, 75% of 450 GB\/s/);
+  assert.match(await readingOf(page, 'NVLink', 'GPU 2'), /TX 288 GB\/s of 450 GB\/s, 75%/);
   await page.mouse.move(...await pointIn(plotOf(page, 'NVLink', 'GPU 2'), 59.5 / 79));
-  assert.match(await readingOf(page, 'NVLink', 'GPU 2'), /TX 192 GB\/s, 90% of 250 GB\/s with headers, at its limit/);
-  assert.match(await readingOf(page, 'NVLink', 'GPU 3'), /TX 192 GB\/s, 50% of 450 GB\/s/);
+  assert.match(await readingOf(page, 'NVLink', 'GPU 2'), /TX 192 GB\/s of 250 GB\/s, 90% with headers, at its limit/);
+  assert.match(await readingOf(page, 'NVLink', 'GPU 3'), /TX 192 GB\/s of 450 GB\/s, 50%/);
 });
 
 pageTest('the keyboard reaches every control, and works the charts', 'training.html', async page => {
@@ -92,7 +88,7 @@ pageTest('the keyboard reaches every control, and works the charts', 'training.h
   await page.locator('.finding.error button').press('Enter');
   await page.keyboard.press('ArrowUp');
   for (let count = 0; count < 5; ++count) await page.keyboard.press('ArrowRight');
-  assert.match(await focusedReading(page), /^GPU 2 link 9 59 s to 60 s: 19.2 GB\/s, 90% of 25 GB\/s/);
+  assert.match(await focusedReading(page), /^GPU 2 link 9 59 s to 60 s: 19.2 GB\/s of 25 GB\/s, 90%/);
   await page.keyboard.press('0');
   await plotOf(page, 'DRAM', 'socket 0').press('p');
   assert.match(await focusedReading(page), /^socket 0 ([6-9]|10) s to .* at its limit$/);

@@ -122,6 +122,8 @@ int main(int argc, char** argv) {
   const std::vector<Phase> phases = job_phases();
   FakeKernel kernel;
   kernel.files = x86_machine({.model = 0x8f, .boxes = 8});
+  std::string& cpuinfo = kernel.files["/proc/cpuinfo"];
+  cpuinfo.replace(cpuinfo.find("Test"), 4, "Emulated");
   add_upi(kernel.files);
   kernel.rate_of = [&](const PerfRequest& request) {
     const auto second = static_cast<int>(to_seconds(kernel.time));

@@ -12,16 +12,30 @@ Frame one_rate(double end_seconds, std::optional<double> count, const std::strin
   return frame;
 }
 
-TEST(Overview, KeepsPeaksAndGapsInBoundedSteps) {
+TEST(Overview, KeepsPeaksAndGapsAtTheirExactTimesInBoundedSteps) {
   Overview overview;
-  for (int second = 1; second <= 5000; ++second) {
-    const double count = second == 4321 ? 99 : 1;
+  constexpr int seconds = 20'000;
+  for (int second = 1; second <= seconds; ++second) {
+    const double count = second == 4321 ? 99 : 10 + (second % 2);
     overview.add(one_rate(second, second == 77 ? std::nullopt : std::optional(count)));
   }
-  ASSERT_EQ(overview.steps().size(), 625U);
-  EXPECT_EQ(overview.steps()[4320 / 8].levels[0].peak, 99);
-  EXPECT_TRUE(overview.steps()[76 / 8].levels[0].has_gap);
-  EXPECT_EQ(overview.steps()[76 / 8].levels[0].mean(), 1);
+  const auto& steps = overview.steps();
+  ASSERT_EQ(steps.size(), 4096U);
+  const auto ending_at = [&](double second) {
+    return *std::ranges::lower_bound(
+        steps, second, {}, [](const Overview::Step& step) { return step.span.end_seconds; });
+  };
+  EXPECT_EQ(ending_at(4321).intervals, 1U);
+  EXPECT_EQ(ending_at(4321).levels[0].peak, 99);
+  EXPECT_TRUE(ending_at(77).levels[0].has_gap);
+  EXPECT_EQ(ending_at(77).levels[0].mean(), std::nullopt);
+
+  double amount = 0;
+  for (const Overview::Step& step : steps) {
+    amount += step.levels[0].amount;
+    EXPECT_LE(step.intervals, 4U * seconds / 4096);
+  }
+  EXPECT_EQ(amount, (10.5 * seconds) - 11 - 11 + 99);
 }
 
 TEST(PrometheusPage, CountersNeverFallAndLabelsStayText) {

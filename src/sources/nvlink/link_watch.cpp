@@ -111,7 +111,9 @@ std::vector<Finding> LinkWatch::findings(const GpuWindow& run, bool is_timed) co
                           const char* advice, const auto& evidence) {
     std::ranges::move(log.findings(is_timed,
                                    [&](const Episode& episode) {
-                                     return with_links({code, severity, "", evidence(episode), advice}, gpu_.index, episode);
+                                     return with_links(
+                                         {code, severity, "", evidence(episode), advice},
+                                         gpu_.index, episode);
                                    }),
                       std::back_inserter(all));
   };
@@ -124,8 +126,8 @@ std::vector<Finding> LinkWatch::findings(const GpuWindow& run, bool is_timed) co
       "normal for a broadcast, a gather or a pipeline stage; an all-reduce moves as much each way";
 
   report(saturated_, "link_saturated", Severity::warning,
-         "the links limit the job then: overlap communication with compute, or send less",
-         with_highest("above the threshold, with up to {} of the wire in use"));
+         "the links limited the job in that time: overlap communication with compute, or send less",
+         with_highest("saturated, at up to {} of the limit with headers"));
   report(behind_same_peer_, "link_underused", Severity::warning,
          "traffic is normally spread evenly over the links to one peer; check this one's errors "
          "and, with --topology, its speed and peer",
@@ -135,7 +137,7 @@ std::vector<Finding> LinkWatch::findings(const GpuWindow& run, bool is_timed) co
          with_highest("at most {} of the traffic of its GPU's links to other peers"));
   report(under_threshold_, "link_underused", Severity::note,
          "if a multi-GPU job ran then, see with NCCL_DEBUG=INFO whether it uses NVLink",
-         with_highest("under the low threshold, at {} or less"));
+         with_highest("little traffic, with at most {} of the limit in use"));
   report(mostly_sending_, "link_asymmetric", Severity::note, one_way_advice,
          with_highest("RX is at most {} of TX"));
   report(mostly_receiving_, "link_asymmetric", Severity::note, one_way_advice,

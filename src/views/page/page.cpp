@@ -1,12 +1,14 @@
 #include "views/page/page.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace bytelane {
 namespace {
 
-constexpr std::size_t most_unfolded_findings = 6;
+constexpr std::size_t most_unfolded_findings = 4;
 
 std::string without_markup(std::string_view text) {
   std::string escaped;
@@ -27,6 +29,21 @@ const char* class_of(Tone tone) {
   return tone == Tone::faint ? " faint" : "";
 }
 
+// A fix stands once, after the last of the findings that share it.
+std::string list_html(const std::vector<Finding>& findings,
+                      const std::vector<std::size_t>& chosen) {
+  std::string html;
+  for (auto at = chosen.begin(); at != chosen.end(); ++at) {
+    Finding finding = findings[*at];
+    if (at + 1 != chosen.end() && findings[at[1]].advice == finding.advice) finding.advice.clear();
+    html += finding_html(finding,
+                         fmt::format("<p><b class=\"severity\">{}</b> <b>{}</b></p>",
+                                     name_of(finding.severity), html_text(finding.where)),
+                         {}, fmt::format("finding-{}", *at));
+  }
+  return html;
+}
+
 }  // namespace
 
 std::string html_text(std::string_view text) { return without_markup(printable(text)); }
@@ -43,11 +60,12 @@ std::string html_of(const Page& page) {
 {1}</style>
 <body>
 <h1>{0}</h1>
-{2}{3}{4}{5}</body>
+{2}{3}{4}{5}{6}</body>
 </html>
 )",
       html_text(page.title), embedded_page_style, paragraph_html("facts", page.facts),
-      paragraph_html("label", page.label), paragraph_html("verdict", page.verdict), page.body);
+      paragraph_html("label", page.label), paragraph_html("verdict", page.verdict),
+      paragraph_html("explanation", page.explanation), page.body);
 }
 
 std::string chart_scripts(const Json& data) {
@@ -65,35 +83,28 @@ std::string finding_html(const Finding& finding, std::string_view heading, std::
                          std::string_view id) {
   return fmt::format(
       "<div class=\"finding {}\"{}>\n{}\n<p>{}</p>\n{}{}</div>\n", name_of(finding.severity),
-      id.empty() ? "" : fmt::format(" id=\"{}\"", id), heading, html_text(finding.evidence), details,
+      id.empty() ? "" : fmt::format(" id=\"{}\"", id), heading, html_text(finding.evidence),
+      details,
       finding.advice.empty() ? "" : "<p><b>Fix:</b> " + html_text(finding.advice) + "</p>\n");
 }
 
 std::string findings_html(const std::vector<Finding>& findings) {
-  enum Part : std::uint8_t { shown, more, notes };
-  std::array<std::string, 3> parts;
-  std::array<std::size_t, 3> counts{};
-  const auto part_of = [&](std::size_t at) {
-    if (findings[at].severity == Severity::note) return notes;
-    return at < most_unfolded_findings ? shown : more;
-  };
+  std::vector<std::size_t> shown;
+  std::vector<std::size_t> more;
+  std::vector<std::size_t> notes;
   for (std::size_t at = 0; at < findings.size(); ++at) {
-    Finding finding = findings[at];
-    // A fix stands once, after the last of the findings that share it.
-    if (at + 1 < findings.size() && findings[at + 1].advice == finding.advice &&
-        part_of(at + 1) == part_of(at)) {
-      finding.advice.clear();
+    const bool is_repeat = std::ranges::any_of(
+        shown, [&](std::size_t other) { return findings[at].repeats(findings[other]); });
+    if (findings[at].severity == Severity::note) {
+      notes.push_back(at);
+    } else {
+      (is_repeat || shown.size() == most_unfolded_findings ? more : shown).push_back(at);
     }
-    ++counts.at(part_of(at));
-    parts.at(part_of(at)) +=
-        finding_html(finding,
-                     fmt::format("<p><b class=\"severity\">{}</b> <b>{}</b></p>",
-                                 name_of(finding.severity), html_text(finding.where)),
-                     {}, fmt::format("finding-{}", at));
   }
-  return parts[shown] + folded_html(format_quantity(counts[more], "more problem"), parts[more]) +
-         folded_html(format_quantity(counts[notes], "note") + ", including what was not measured",
-                     parts[notes]);
+  return list_html(findings, shown) +
+         folded_html(format_quantity(more.size(), "more problem"), list_html(findings, more)) +
+         folded_html(format_quantity(notes.size(), "note") + ", including what was not measured",
+                     list_html(findings, notes));
 }
 
 std::string table_html(std::string_view alignments, const std::vector<std::string>& heading,

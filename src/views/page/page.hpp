@@ -4,7 +4,8 @@
 #include "views/json.hpp"
 #include "views/table.hpp"
 
-// What the HTML pages of report, survey, where and diff share. Each is one file that needs no network.
+// What the HTML pages of report, survey, where and diff share. Each is one file that needs no
+// network.
 namespace bytelane {
 
 // From data/page, and Chart.js as the build found it.
@@ -20,6 +21,7 @@ struct Page {
   std::string facts;
   std::string label;  // the user's own warning: "Emulated"
   std::string verdict;
+  std::string explanation;  // of the verdict
   std::string body;
 };
 

@@ -17,11 +17,10 @@ namespace {
 std::string run_verdict(const Frame& summary) {
   const auto problems = static_cast<std::size_t>(std::ranges::count_if(
       summary.findings, [](const Finding& finding) { return finding.severity != Severity::note; }));
-  const std::string nearest = summary.of<Bottleneck>().nearest ? bottleneck_line({}, summary) : "";
-  return fmt::format("{}{}{} {}", trim(nearest), nearest.empty() ? "" : " ",
-                     problems == 0 ? "Nothing wrong in what was measured."
-                                   : format_quantity(problems, "problem") + " found.",
-                     verdict_on(summary, true));
+  const std::string found = problems == 0 ? "Nothing wrong in what was measured."
+                                          : format_quantity(problems, "problem") + " found.";
+  return summary.of<Bottleneck>().nearest ? found + " " + nearest_path_sentence(summary).text
+                                          : found;
 }
 
 std::string run_facts(const RunInfo& info, const Frame& summary) {
@@ -51,14 +50,20 @@ std::string run_page(const Plan& plan, const RunInfo& info, const Overview& over
   const Json charts = run_charts(overview, summary);
   const std::string means = preformatted_html(means_text(info, summary));
   std::string body = findings_html(summary.findings);
-  body += charts.is_null() ? means
-                           : "<main id=\"charts\"></main>\n" + folded_html("Means of the whole run", means);
+  body += charts.is_null()
+              ? means
+              : "<main id=\"charts\"></main>\n" + folded_html("Means of the whole run", means);
   for (const Source* source : summary.sources) {
-    if (source->appendix != nullptr)
-      body += folded_html(source->appendix_title, preformatted_html(source->appendix(plan, page_style)));
+    if (source->appendix != nullptr) {
+      body += folded_html(source->appendix_title,
+                          preformatted_html(source->appendix(plan, page_style)));
+    }
   }
   if (!charts.is_null()) body += chart_scripts(charts);
-  return html_of({info.subject, run_facts(info, summary), plan.label, run_verdict(summary), body});
+  return html_of(
+      {info.subject, run_facts(info, summary), plan.label, run_verdict(summary),
+       std::string(trim(verdict_on(summary, true) + " " + unjudged_paths_sentence(summary))),
+       body});
 }
 
 }  // namespace bytelane

@@ -146,9 +146,7 @@ std::string next_step(const DoctorReport& doctor) {
 
 }  // namespace
 
-std::string survey_verdict(const Survey& survey) {
-  return fmt::format("{}", fmt::join(meanings(survey.limits), " "));
-}
+std::vector<std::string> survey_lessons(const Survey& survey) { return meanings(survey.limits); }
 
 std::string render(const Style& style, const Survey& survey) {
   const MachineLimits& limits = survey.limits;
