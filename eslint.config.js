@@ -16,7 +16,7 @@ module.exports = [
     },
   },
   {
-    files: ['tests/page/*.js', 'eslint.config.js'],
+    files: ['tests/page/*.js', 'benchmarks/*.js', 'eslint.config.js'],
     languageOptions: {sourceType: 'commonjs', globals: {...globals.node, ...globals.browser}},
   },
 ];

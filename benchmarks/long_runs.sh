@@ -1,13 +1,14 @@
 #!/bin/bash
 # Usage: benchmarks/long_runs.sh
-# The cost of reporting a tenth of a day and a day, and serve's memory over 10,000 scrapes.
+# The cost of reporting a tenth of a day and a day, the day's page in a browser, and serve's memory over 10,000 scrapes.
 # Needs the build of ./test.
 set -euo pipefail
 cd "$(dirname "$(realpath "$0")")/.."
 # shellcheck source=scripts/packages.sh
 . scripts/packages.sh
 
-install_missing time
+install_missing time chromium
+install_node_tools
 build=build/release
 work=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT
@@ -18,8 +19,9 @@ for seconds in 8640 86400; do
   /usr/bin/time -f "$seconds samples: %e s (%U s of CPU), %M KiB" \
     $build/bytelane report "$work/run" --html "$work/page.html" >/dev/null
   echo "  recording $(stat -c %s "$work/run") bytes, page $(stat -c %s "$work/page.html") bytes," \
-    "$(grep -o ',20000000000,' "$work/page.html" | wc -l) of 144 links' spikes kept"
+    "$(grep -oP '"shortName":"link[^}]*"peaks":[^]]*,20,' "$work/page.html" | wc -l) of 144 links' spikes kept"
 done
+BYTELANE_BUILD=$build node benchmarks/page_load.js "$work/page.html"
 
 LD_LIBRARY_PATH=$build/tests/fake_nvml FAKE_NVML='{"machine": "h100", "traffic": [{"tx": 10e9}]}' \
   $build/bytelane serve --listen 127.0.0.1:0 --interval 0.1 2>"$work/log" &

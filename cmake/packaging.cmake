@@ -17,6 +17,10 @@ if(NOT CMAKE_CROSSCOMPILING)
     ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 endif()
 install(FILES README.md LICENSE TYPE DOC)
+# The program embeds Chart.js, whose licence asks for its notice to go with it.
+if(EXISTS /usr/share/doc/libjs-chart.js/copyright)
+  install(FILES /usr/share/doc/libjs-chart.js/copyright TYPE DOC RENAME LICENSE.Chart.js)
+endif()
 install(DIRECTORY docs examples packaging TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

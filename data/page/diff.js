@@ -4,7 +4,9 @@
  * @typedef {object} Bar
  * @property {string} label
  * @property {string} text "+9.5%"
- * @property {string} judgement "better", "worse", "same" or "unclear"
+ * @property {string} verdict "higher", "lower", "same" or "unclear"
+ * @property {boolean} isGood
+ * @property {boolean} isBad
  * @property {number} ratio after over before
  * @property {?number} low
  * @property {?number} high null beside a `low` is an interval without an upper end
@@ -21,10 +23,9 @@ function changeText(ratio) {
 /** The axis is logarithmic, so that half and double are equally far from no change.
  * @param {Bar[]} bars @returns {ChartConfig} */
 function changesConfig(bars) {
-  const reach = 1.15 * Math.max(0.05, ...bars.flatMap(({judgement, ratio, low, high}) =>
-    (judgement === 'unclear' ? [ratio] : [ratio, low, high]).map(value => value ? Math.abs(Math.log(value)) : 0)));
-  const colourOf = (/** @type {Bar} */ {judgement}) =>
-    ({better: theme.good, worse: theme.error})[judgement] ?? theme.faint;
+  const reach = 1.15 * Math.max(0.05, ...bars.flatMap(({verdict, ratio, low, high}) =>
+    (verdict === 'unclear' ? [ratio] : [ratio, low, high]).map(value => value ? Math.abs(Math.log(value)) : 0)));
+  const colourOf = (/** @type {Bar} */ {isGood, isBad}) => isGood ? theme.good : isBad ? theme.error : theme.faint;
   const roundRatio = [1.01, 1.02, 1.05, 1.1, 1.25, 1.5, 2, 4, 10, 100, 1e4].reverse().find(ratio => Math.log(ratio) < reach / 1.2) ?? 1.01;
   /** @type {ChartPlugin} */
   const labels = {
@@ -36,7 +37,7 @@ function changesConfig(bars) {
         ctx.fillRect(x.getPixelForValue(Math.log(bar.ratio)) - 2, middle - 6, 4, 12);
         const label = bar.label.length > (right - left) / 10 ? `…${bar.label.slice(-(right - left) / 10)}` : bar.label;
         drawText(ctx, label, {x: left + 2, y: middle - 14, align: 'left', colour: theme.ink});
-        drawText(ctx, `${bar.text}, ${bar.judgement}`, {x: right - 2, y: middle - 14, align: 'right', colour: colourOf(bar)});
+        drawText(ctx, `${bar.text}, ${bar.verdict}`, {x: right - 2, y: middle - 14, align: 'right', colour: colourOf(bar)});
       });
     },
   };
@@ -68,8 +69,10 @@ function changesConfig(bars) {
 /** @param {Comparison} comparison */
 function showComparison({bars}) {
   const parent = addElement(elementWithId('charts'), 'div', 'changes');
-  addElement(parent, 'p', 'faint', 'Each mark is a change, and the bar around it is its 99% interval. ' +
-    'A bar that crosses 0 may be noise, and one that reaches the edge goes on beyond it.');
+  if (bars.some(bar => bar.low !== bar.high)) {
+    addElement(parent, 'p', 'faint', 'Each mark is a change, and the bar around it is its 99% interval. ' +
+      'A bar that crosses 0 may be noise, and one that reaches the edge goes on beyond it.');
+  }
   new LiveChart(parent, 40 * bars.length + 36, () => changesConfig(bars))
     .describe('The change of each figure. The table below has the figures.');
 }

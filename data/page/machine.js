@@ -7,8 +7,8 @@ const MOST_CORE_FIGURES = 6;
 function shortValueText(series, step) {
   const state = stateAt(series, step);
   const peak = peakAt(series, step);
-  if (state === 'down') return '✕ DOWN';
-  if (peak === null) return stateText(series, state);
+  if (state === 'down') return `✕ ${stateText(series, step)}`;
+  if (peak === null) return stateText(series, step);
   if (typeof series.percents[step] !== 'number') {
     return (series.isEstimate ? '~' : '') + quantityText(peak, series.unit, 3);
   }

@@ -103,12 +103,12 @@ function steppedPoints(view, valueAt) {
  * whole one, unless a graver step has it.
  * @template Look
  * @param {View} view
- * @param {Series} series
+ * @param {Series[]} all
  * @param {number} width
  * @param {(step: number) => Look} lookAt
  * @param {(look: Look, left: number, width: number) => void} draw
  */
-function forEachStretch(view, series, width, lookAt, draw) {
+function forEachStretch(view, all, width, lookAt, draw) {
   /** @type {number[]} */
   const stepByPixel = [];
   for (const step of view.stepsIn()) {
@@ -116,7 +116,7 @@ function forEachStretch(view, series, width, lookAt, draw) {
     const right = Math.min(width, Math.max(left + 1, Math.floor(view.fractionOf(view.edges[step + 1]) * width)));
     for (let pixel = left; pixel < right; ++pixel) {
       const held = stepByPixel[pixel];
-      if (held === undefined || gravityAt(series, step) > gravityAt(series, held)) stepByPixel[pixel] = step;
+      if (held === undefined || highestGravityAt(all, step) > highestGravityAt(all, held)) stepByPixel[pixel] = step;
     }
   }
   const looks = stepByPixel.map(lookAt);
@@ -134,20 +134,21 @@ function stateMarks(view, seriesNow) {
   return {
     id: 'states',
     afterDatasetsDraw({ctx, chartArea: {left, top, width, height}}) {
-      const [series] = seriesNow();
+      const all = seriesNow();
+      const [series] = all;
       const lookAt = (/** @type {number} */ step) => {
-        const state = stateAt(series, step);
+        const state = all.some(one => stateAt(one, step) === 'high') ? 'high' : stateAt(series, step);
         return state === 'ok' && hasGapAt(series, step) ? 'gap' : state;
       };
-      forEachStretch(view, series, Math.floor(width), lookAt, (look, x, pixels) => {
+      forEachStretch(view, all, Math.floor(width), lookAt, (look, x, pixels) => {
         if (look === 'ok') return;
         const isStripe = look === 'high' || look === 'gap';
         ctx.fillStyle = patternOf(look === 'gap' ? 'unknown' : look);
         ctx.fillRect(left + x, isStripe ? 0 : top, pixels, isStripe ? 6 : height);
         if (isStripe || pixels < 80) return;
         ctx.fillStyle = theme.back;
-        if (look === 'down') ctx.fillRect(left + x + pixels / 2 - 26, top + height / 2 - 9, 52, 17);
-        drawText(ctx, stateText(series, look), {
+        if (look === 'down') ctx.fillRect(left + x + pixels / 2 - 38, top + height / 2 - 9, 76, 17);
+        drawText(ctx, stateText(series, view.stepAt(view.start + view.seconds * (x + pixels / 2) / width)), {
           x: left + x + pixels / 2, y: top + height / 2, align: 'center',
           colour: look === 'down' ? theme.error : theme.faint, isBold: look === 'down',
         });
@@ -205,7 +206,7 @@ function heatMapConfig(view, parts, widthPixels) {
           const state = stateAt(part, step);
           return state === 'ok' ? theme.heat(0.05 + Math.round(20 * loadAt(part, step)) / 21) : patternOf(state);
         };
-        forEachStretch(view, part, Math.floor(width), fillAt, (fill, x, pixels) => {
+        forEachStretch(view, [part], Math.floor(width), fillAt, (fill, x, pixels) => {
           ctx.fillStyle = fill;
           ctx.fillRect(left + x, row * rowPixels, pixels, rowPixels - (rowPixels > 3 ? 1 : 0));
         });

@@ -36,7 +36,7 @@
  */
 
 /** @type {Record<string, State>} */
-const STATE_BY_LETTER = {o: 'ok', h: 'high', d: 'down', e: 'empty', u: 'unknown'};
+const STATE_BY_LETTER = {o: 'ok', h: 'high', d: 'down', l: 'down', e: 'empty', u: 'unknown'};
 
 /** @param {Series} series @param {number} step */
 function stateAt(series, step) {
@@ -75,6 +75,11 @@ function gravityAt(series, step) {
   return series.percents[step] ?? series.peaks[step] ?? -Number.MAX_VALUE;
 }
 
+/** @param {Series[]} all @param {number} step */
+function highestGravityAt(all, step) {
+  return all.reduce((most, series) => Math.max(most, gravityAt(series, step)), -Infinity);
+}
+
 /** A binary search; `count` if it holds for none. @param {number} count @param {(at: number) => boolean} holds */
 function firstWhere(count, holds) {
   let [low, high] = [0, count];
@@ -86,15 +91,16 @@ function firstWhere(count, holds) {
   return low;
 }
 
-/** @param {Series} series @param {State} state */
-function stateText(series, state) {
+/** @param {Series} series @param {number} step */
+function stateText(series, step) {
   const empty = series.path === 'DRAM' ? 'no DIMM' : 'unused';
-  return {ok: '', high: 'at its limit', down: 'DOWN', empty, unknown: 'not measured'}[state];
+  const down = series.states[step].toLowerCase() === 'l' ? 'GPU LOST' : 'DOWN';
+  return {ok: '', high: 'at its limit', down, empty, unknown: 'not measured'}[stateAt(series, step)];
 }
 
 /** "41 GB/s of 68.2 GB/s, 60%" @param {Series} series @param {number} step */
 function valueText(series, step) {
-  const state = stateText(series, stateAt(series, step));
+  const state = stateText(series, step);
   const [mean, peak, limit] = [meanAt(series, step), peakAt(series, step), limitAt(series, step)];
   if (mean === null || peak === null) return state;
   const text = (/** @type {number} */ value) => quantityText(value, series.unit);
@@ -170,7 +176,7 @@ class View {
 
   /** The first of these steps in which one of the series is highest. @param {Series[]} all @param {number[]} steps */
   gravestStep(all, steps = this.stepsIn()) {
-    const gravities = steps.map(step => Math.max(...all.map(series => gravityAt(series, step))));
+    const gravities = steps.map(step => highestGravityAt(all, step));
     return steps[gravities.indexOf(Math.max(...gravities))];
   }
 

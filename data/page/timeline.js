@@ -82,13 +82,13 @@ class Timeline {
   /** A heat map, and under it the lines of the part that was chosen.
    * @param {Element} parent @param {Series[]} parts */
   addParts(parent, parts) {
-    let pointed = parts.find(part => /d/i.test(part.states)) ?? parts[0];
+    let pointed = parts.find(part => /[dl]/i.test(part.states)) ?? parts[0];
     let chosen = pointed;
     const rowPixels = heatRowPixels(parts);
     const map = this.addRow(parent, () => pointed.name, () => [pointed], parts.length * rowPixels + 1,
       width => heatMapConfig(this.view, parts, width));
-    const kind = {'DRAM': 'channels', '': 'parts'}[parts[0].path] ?? 'links';
-    addElement(map.plot, 'div', 'row-count', `${parts.length} ${kind}`);
+    const kind = {'DRAM': 'channel', '': 'part'}[parts[0].path] ?? 'link';
+    addElement(map.plot, 'div', 'row-count', `${parts.length} ${kind}${parts.length > 1 ? 's' : ''}`);
     const marker = addElement(map.plot, 'div', 'row-marker', '▸');
     const lines = this.addRow(parent, () => chosen.name, () => [chosen], LANE_PIXELS,
       width => linesConfig(this.view, () => [chosen], width));
@@ -240,7 +240,8 @@ class Timeline {
       lane.classList.add('is-picked');
       lane.closest('details')?.setAttribute('open', '');
     }
-    const first = lanes.at(-1) ?? this.root.querySelector('.lane');
+    const first = lanes.at(-1);
+    if (!first) this.root.scrollIntoView();
     first?.scrollIntoView({block: 'center'});
     /** @type {?HTMLElement | undefined} */ (first?.querySelector('.plot'))?.focus({preventScroll: true});
   }
@@ -253,7 +254,7 @@ class Timeline {
     const [heading, evidence] = finding.children;
     const text = `${heading.lastElementChild?.textContent}: ${evidence.textContent}`;
     finding.classList.add('has-target');
-    addElement(heading, 'button', '', 'Show on the timeline');
+    addElement(heading, 'button', '', start === null ? 'Show its chart' : `Show at ${view.timeText(start)}`);
     finding.addEventListener('click', event => {
       // The reader is selecting text to copy.
       if (getSelection()?.toString() && !(event.target instanceof HTMLButtonElement)) return;

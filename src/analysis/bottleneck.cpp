@@ -12,7 +12,8 @@ constexpr double lead_of_a_total = 0.05;
 // A source with one kind of path leaves that out of its gauges' names.
 std::string path_name(const Gauge& gauge) {
   const bool is_only_kind = std::string_view(gauge.path) == gauge.source->title;
-  return is_only_kind ? fmt::format("{} of {}", gauge.path, gauge.name) : gauge.name;
+  return is_only_kind && gauge.name != gauge.path ? fmt::format("{} of {}", gauge.path, gauge.name)
+                                                  : gauge.name;
 }
 
 struct PathCoverage {

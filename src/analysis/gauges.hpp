@@ -35,6 +35,7 @@ struct GaugeValue {
   bool are_headers_estimated = false;
   // It has no value only because its source is slower than the ticks.
   bool is_between_samples = false;
+  bool is_lost = false;    // its GPU does not answer
   bool is_unused = false;  // a port with nothing connected
 
   // Of the limit, with headers where they are known.

@@ -24,6 +24,8 @@ class Judge {
   Judge& operator=(const Judge&) = delete;
   virtual ~Judge() = default;
 
+  // For a snapshot that ends no interval of the run, such as one before `report --start`.
+  virtual void pass_over(const Snapshot& /*snapshot*/) {}
   // Called for each interval in turn, before its rows are asked for.
   virtual void count(const Interval& /*interval*/) {}
   // The window is that interval's or, for a summary, the mean of the runs.

@@ -21,9 +21,15 @@ Status graver_status(Status left, Status right) {
 }
 
 Overview::Level level_of(const GaugeValue& now, double seconds) {
+  if (now.is_lost) return {.status = Status::down, .has_gap = true, .is_lost = true};
   if (!now.value) return {.status = now.status, .has_gap = true};
-  return {*now.value * seconds, seconds, *now.value, now.share(), now.limit, now.status,
-          false, now.share_with_headers.has_value()};
+  return {.amount = *now.value * seconds,
+          .seconds = seconds,
+          .peak = *now.value,
+          .peak_share = now.share(),
+          .limit = now.limit,
+          .status = now.status,
+          .includes_headers = now.share_with_headers.has_value()};
 }
 
 void merge_level(Overview::Level& level, const Overview::Level& next) {
@@ -39,6 +45,7 @@ void merge_level(Overview::Level& level, const Overview::Level& next) {
   if (!level.limit || (next.limit && next.limit < level.limit)) level.limit = next.limit;
   level.status = graver_status(level.status, next.status);
   level.has_gap = level.has_gap || next.has_gap;
+  level.is_lost = level.is_lost || next.is_lost;
 }
 
 // A failure outranks a change of the limit, that outranks reaching the limit, and that any other
@@ -57,11 +64,23 @@ double contrast_between(const Overview::Level& left, const Overview::Level& righ
   return (differ_in(Status::high) ? 1 : 0) + (scale > 0 ? std::abs(*before - *after) / scale : 0);
 }
 
+bool has_new_failure(const std::vector<GaugeValue>& values, const Overview::Step& before) {
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const bool is_down = values[at].status == Status::down || values[at].is_lost;
+    if (is_down && before.levels[at].status != Status::down) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void Overview::add(const Frame& frame) {
-  if (frame.is_too_short) return;
-  const auto values = gauge_values(frame);
+  auto values = gauge_values(frame);
+  if (frame.is_too_short) {
+    // Its rates mean nothing, but a job may have ended because a link failed.
+    if (steps_.empty() || !has_new_failure(values, steps_.back())) return;
+    for (GaugeValue& value : values) value.value.reset();
+  }
   highest_.resize(values.size());
   Step& step = steps_.emplace_back(Step{{frame.end_seconds - frame.seconds, frame.end_seconds}});
   step.levels.reserve(values.size());

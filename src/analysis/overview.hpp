@@ -17,6 +17,7 @@ class Overview {
     std::optional<double> limit;       // the lowest
     Status status = Status::unknown;   // the gravest
     bool has_gap = false;
+    bool is_lost = false;           // which counts as down
     bool includes_headers = false;  // in its share
 
     [[nodiscard]] std::optional<double> mean() const {

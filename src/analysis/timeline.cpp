@@ -26,6 +26,11 @@ std::optional<Span> Timeline::span_to(const Snapshot& snapshot) const {
 }
 
 void Timeline::skip(Snapshot snapshot) {
+  for (const auto& judge : judges_) judge->pass_over(snapshot);
+  go_on_from(std::move(snapshot));
+}
+
+void Timeline::go_on_from(Snapshot snapshot) {
   if (!origin) origin = snapshot.time;
   previous_ = std::move(snapshot);
 }
@@ -50,7 +55,7 @@ std::optional<Frame> Timeline::add(Snapshot snapshot) {
     if (bottleneck_) bottleneck_->add(*frame);
     if (bottleneck_ && plan_->bottleneck_in == BottleneckIn::every_frame) bottleneck_->mark(*frame);
   }
-  skip(std::move(snapshot));
+  go_on_from(std::move(snapshot));
   return frame;
 }
 

@@ -29,6 +29,8 @@ class Timeline {
   std::optional<Nanoseconds> origin;
 
  private:
+  void go_on_from(Snapshot snapshot);
+
   const Plan* plan_;
   bool follows_episodes_;
   Frame blank_;

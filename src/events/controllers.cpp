@@ -84,10 +84,10 @@ std::optional<Controllers> first_that_fits(const Machine& machine,
     for (const std::string& name : machine.pmu_names()) {
       if ((is_named_by(table, name) || is_core_of(machine, table, name)) &&
           has_required_files(machine, table, name) && has_aliases(machine, table, name)) {
-        found.boxes.push_back(machine.pmu(name));
+        found.instances.push_back(machine.pmu(name));
       }
     }
-    if (!found.boxes.empty()) return found;
+    if (!found.instances.empty()) return found;
   }
   return std::nullopt;
 }

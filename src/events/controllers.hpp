@@ -11,7 +11,7 @@ namespace bytelane {
 // A table, and the PMUs of this machine that it describes.
 struct Controllers {
   const ControllerTable* table = nullptr;
-  std::vector<Pmu> boxes;  // Intel's word for the instances of an uncore PMU
+  std::vector<Pmu> instances;
 };
 
 // The first table that fits: the user's, then ours that give bytes, then ours that give

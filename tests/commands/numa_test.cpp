@@ -59,9 +59,9 @@ TEST_F(Numa, ItIsInEveryOtherView) {
   EXPECT_THAT(run("report --summary --format csv " + recording).out,
               testing::ContainsRegex(",numa,numa_miss,100,count,[^\n]*,node 1,"));
   run(fmt::format("report {0} --html {0}.html --perfetto {0}.json", recording));
-  EXPECT_THAT(
-      content_of(recording + ".html"),
-      HasSubstr(R"({"name":"node 1 numa_hit","limit":null,"gaps":[],"peaks":[2950,2950]})"));
+  EXPECT_THAT(content_of(recording + ".html"),
+              testing::ContainsRegex(
+                  R"("name":"node 1 numa_hit",[^}]*"scale":1000,[^}]*"peaks":.2\.95,2\.95.,)"));
   EXPECT_THAT(content_of(recording + ".json"),
               HasSubstr(R"({"count/s":3950.0},"ph":"C","name":"all nodes numa_hit")"));
 

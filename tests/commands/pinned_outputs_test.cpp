@@ -50,8 +50,13 @@ class Pinned : public OnFakeGpus {
     run("report " + recording + " --html " + directory.path("page") + " --perfetto " +
         directory.path("trace"));
     const std::string html = content_of(directory.path("page"));
-    const std::size_t start = html.find("<p class=\"verdict\">");  // the date stands before it
-    text_ += "\nHTML:\n" + html.substr(start, html.find("<script>", start) - start) + "\n";
+    const auto part = [&](const char* from, const char* to) {
+      const std::size_t start = html.find(from);
+      return start == std::string::npos ? "" : html.substr(start, html.find(to, start) - start);
+    };
+    // Without the date, the scripts, and the table of means that is pinned above.
+    text_ += "\nHTML:\n" + part("<p class=\"verdict\">", "<pre") + "\n" +
+             part("{\"kind\":\"run\"", "\n") + "\n";
     text_ += "\nPerfetto:\n" + content_of(directory.path("trace"));
   }
 

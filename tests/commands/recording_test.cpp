@@ -129,5 +129,56 @@ TEST_F(Recording, Version1StaysReadable) {
   EXPECT_THAT(text(summary["label"]), HasSubstr("Emulated"));
 }
 
+TEST_F(Recording, ALinkThatCameUpAndFailedBeforeStartIsStillDown) {
+  play("rtx3090", R"("faults": [{"kind": "down", "until": 1}, {"kind": "down", "from": 2.5}])");
+  record();
+  const Outcome late = run("report --summary --json --fail-on error --start 3 " + path);
+  EXPECT_EQ(late.status, 4);
+  EXPECT_EQ(findings_with(late.last(), "link_down").size(), 2U);
+  EXPECT_FALSE(link_row(late.last(), 0, 0).contains("unused"));
+
+  play("rtx3090", R"("faults": [{"kind": "down"}])");
+  const Json unbridged = link_row(record("--force").last(), 0, 0);
+  EXPECT_EQ(unbridged["status"], "DOWN");
+  EXPECT_EQ(unbridged["unused"], true);
+}
+
+class PageData : public Recording {
+ public:
+  Json series_named(const std::string& name, const std::string& report) {
+    const std::string page = directory.path("page");
+    run("report --html " + page + " " + report);
+    const std::string html = content_of(page);
+    const std::size_t start = html.find(R"({"kind":"run")");
+    const Json data = Json::parse(html.substr(start, html.find('\n', start) - start));
+    return row_with(data["series"], {{"name", name}});
+  }
+};
+
+TEST_F(PageData, AFailureInAShortLastIntervalIsDrawn) {
+  play("rtx3090", R"("faults": [{"kind": "down", "links": [1], "from": 2.02}])");
+  run("record --duration 2.05 -o " + path);
+  EXPECT_EQ(series_named("GPU 0 link 1", path)["states"], "ood");
+  EXPECT_EQ(series_named("GPU 0 link 0", path)["states"], "oou");
+}
+
+TEST_F(PageData, OnlyTheBusyDirectionIsAtItsLimit) {
+  play("rtx3090", R"("traffic": [{"tx": 1e8, "rx": 11e9}])");
+  record();
+  EXPECT_EQ(series_named("GPU 0 TX", path)["states"], "ooooo");
+  EXPECT_EQ(series_named("GPU 0 RX", path)["states"], "hhhhh");
+}
+
+TEST_F(PageData, ALogHasTheShareThatItsStatusGoesBy) {
+  const std::string links = " --interval 1 --links 12 --link-speed 25";
+  const std::string one_way =
+      directory.write("one", "#Entity NVLTX NVLRX\nID\nGPU 0 210000000000 0\n");
+  EXPECT_NEAR(series_named("GPU 0 TX", one_way + links)["percents"][0].get<double>(), 87.5, 0.5);
+  const std::string two_way = directory.write("two", "#Entity NBWLT\nID\nGPU 0 60000\n");
+  const Json both = series_named("GPU 0 TX+RX", two_way + links);
+  EXPECT_EQ(both["peaks"], Json::array({61.44}));
+  EXPECT_EQ(both["limits"][0][1], 600);
+}
+
 }  // namespace
 }  // namespace bytelane::test

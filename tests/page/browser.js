@@ -17,7 +17,7 @@ function shell(script) {
 
 function startBrowser() {
   return chromium.launch({
-    executablePath: shell('command -v chromium').trim(),
+    executablePath: execFileSync('sh', ['-c', 'command -v chromium'], {encoding: 'utf8'}).trim(),
     args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND'],
   });
 }

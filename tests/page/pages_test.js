@@ -112,6 +112,17 @@ pageTest('an unused port is not down', 'bridged.html', async page => {
   assert.equal((await page.locator('pre').allTextContents()).join().match(/DOWN/g).length, 2);
 });
 
+test('a GPU that falls off the bus shows as lost, also when the report starts later', async () => {
+  shell(`export LD_LIBRARY_PATH=$build/tests/fake_nvml
+    FAKE_NVML='{"machine": "rtx3090", "faults": [{"kind": "lost", "gpus": [1], "from": 1}]}' \\
+      bytelane record -o lost --source nvml --interval 0.25 --duration 2.5
+    bytelane report lost --start 1.5 --html lost.html`);
+  await withPage(browser, 'lost.html', {}, async page => {
+    await page.locator('.finding.error', {hasText: 'GPU 1'}).getByRole('button').click();
+    assert.match(await focusedReading(page), /^GPU 1 .*: TX GPU LOST; RX GPU LOST$/);
+  });
+});
+
 test('a long run stays under 5 MB, and keeps each peak and a burst of 5 s', async () => {
   shell('$build/long_recording long 21600; bytelane report long --html long.html; rm long');
   assert.ok(fs.statSync(`${results}/long.html`).size < 5e6);
@@ -136,6 +147,14 @@ pageTest('a comparison shows the change, and a command stays text', 'diff.html',
   assert.match(await page.locator('tr', {hasText: /^\s*seconds/}).innerText(), /higher/);
   assert.ok((await page.locator('.facts').innerText()).includes(MARKUP));
   assert.equal(await page.locator('h4').count(), 0);
+});
+
+test('an odd node is never shown as a gain', async () => {
+  shell('bytelane diff --outliers $examples/made_up_fleet/*.json --html fleet.html');
+  await withPage(browser, 'fleet.html', {}, async page => {
+    const {bars} = JSON.parse(await page.locator('#data').textContent());
+    assert.deepEqual(bars.map(({verdict, isBad}) => [verdict, isBad]), [['lower', true]]);
+  });
 });
 
 test("a recording's names stay text", async () => {

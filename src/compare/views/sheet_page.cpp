@@ -9,19 +9,16 @@ namespace {
 
 constexpr std::size_t most_bars = 30;
 
-const char* judgement_of(const Change& change) {
-  if (!change.is_real()) return name_of(change.verdict);
-  return (change.verdict == Verdict::higher) == change.is_higher_better ? "better" : "worse";
-}
-
 // As `Bar` in data/page/diff.js. The chart's scale is logarithmic, and has no place for 0.
 Json bars_json(const Sheet& sheet) {
   Json bars = Json::array();
-  for (const auto& [label, change] : sheet.bars) {
+  for (const auto& [label, change, verdict] : sheet.bars) {
     if (!(change.ratio > 0) || bars.size() == most_bars) continue;
     bars.push_back({{"label", label},
                     {"text", ratio_text(change.ratio)},
-                    {"judgement", judgement_of(change)},
+                    {"verdict", verdict.text},
+                    {"isGood", verdict.tone == Tone::good},
+                    {"isBad", verdict.tone == Tone::bad},
                     {"ratio", or_null(change.ratio)},
                     {"low", or_null(change.low)},
                     {"high", or_null(change.high)}});
@@ -43,7 +40,7 @@ std::string sheet_page(const Sheet& sheet) {
   const std::string table = table_html(sheet.alignments, sheet.heading, sheet.rows);
   return html_of({.title = "Comparison",
                   .facts = fmt::format("{}", fmt::join(sheet.introduction, " · ")),
-                  .verdict = sheet.headline,
+                  .verdict = (sheet.has_failed_gate ? "A gate failed. " : "") + sheet.headline,
                   .body = problems + "<main id=\"charts\"></main>\n" + table + notes +
                           (bars.empty() ? "" : chart_scripts({{"kind", "diff"}, {"bars", bars}}))});
 }

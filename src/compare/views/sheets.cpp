@@ -63,7 +63,7 @@ void add_changes(Sheet& sheet, const std::vector<Change>& changes) {
     }
     const std::string kind = change.is_real() ? "changed" : name_of(change.verdict);
     if (++seen[kind] > (change.is_real() ? most_changed_rows : most_other_rows)) continue;
-    sheet.bars.push_back({change.label(), change});
+    sheet.bars.push_back({change.label(), change, verdict_cell(change)});
     sheet.rows.push_back({{change.place},
                           {change.name},
                           {value_text(change, change.before)},
@@ -130,6 +130,7 @@ Sheet sheet_of(const Comparison& comparison, const std::vector<GateResult>& gate
               "llrrrrll",
               {"place", "figure", "before", "after", "change", "99% interval", "verdict", ""}};
   for (const auto& [gate, outcome, reason] : gates) {
+    sheet.has_failed_gate = sheet.has_failed_gate || outcome != GateOutcome::passed;
     sheet.remarks.push_back({outcome == GateOutcome::passed ? "gate passed" : "gate failed",
                              fmt::format("{}: {}", gate.text, reason), "",
                              outcome == GateOutcome::passed ? Severity::note : Severity::error});
@@ -159,7 +160,8 @@ Sheet sheet_of(const OutlierReport& report) {
     std::string remark = remark_on(change);
     if (!also.empty() && change.is_real())
       remark += (remark.empty() ? "also " : "; also ") + name_some(also);
-    sheet.bars.push_back({node + " " + change.label(), change});
+    sheet.bars.push_back(
+        {node + " " + change.label(), change, {name_of(change.verdict), Tone::bad}});
     sheet.rows.push_back({{node},
                           {change.place},
                           {change.name},

@@ -23,8 +23,10 @@ struct Sheet {
   struct Bar {
     std::string label;
     Change change;
+    Cell verdict;
   };
   std::vector<Bar> bars;  // one for each row
+  bool has_failed_gate = false;
 };
 
 [[nodiscard]] Sheet sheet_of(const Comparison& comparison, const std::vector<GateResult>& gates);

@@ -17,7 +17,7 @@ std::map<int, std::vector<Channel>> channels_by_socket(const Machine& machine,
                                                        const Controllers& controllers) {
   const auto& selectors = controllers.table->channels;
   std::map<int, std::vector<Channel>> sockets;
-  for (const Pmu& pmu : controllers.boxes) {
+  for (const Pmu& pmu : controllers.instances) {
     for (const auto& [socket, cpus] : dies_by_socket(machine, pmu)) {
       for (std::size_t die = 0; die < cpus.size(); ++die) {
         const auto name = pmu.name + (cpus.size() > 1 ? fmt::format(".die{}", die) : "");

@@ -34,7 +34,7 @@ void describe_source(Plan& plan, const ControllerTable& table) {
 void add_estimate(Plan& plan, const Machine& machine, const Controllers& cores) {
   DramRowPlan row;
   std::size_t counted_cpus = 0;
-  for (const Pmu& pmu : cores.boxes) {
+  for (const Pmu& pmu : cores.instances) {
     const auto events = bind_events(machine, *cores.table, pmu, cores.table->read);
     for (const int cpu : machine.online_cpus()) {
       if (!events || !pmu.serves(cpu)) continue;

@@ -68,6 +68,11 @@ void LinkHealth::watch_states(const Span& span, const GpuWindow& window) {
   down_.add(span, down);
 }
 
+void LinkHealth::expect_active_links(const GpuSample& sample) {
+  for (std::size_t at = 0; at < is_due_.size(); ++at)
+    is_due_[at] = is_due_[at] || sample.shows_active(at);
+}
+
 void LinkHealth::mark_unused(std::span<LinkRow> rows) const {
   const auto links = rows.subspan(1);
   for (std::size_t at = 0; at < links.size(); ++at)
@@ -125,13 +130,15 @@ Finding LinkHealth::error_finding(const Episode& episode, const GpuWindow& run,
   for (std::size_t kind = 0; kind < link_error_names.size(); ++kind) {
     if (kind_rose(run, gpu_, episode, kind)) kinds.push_back(link_error_names.at(kind));
   }
-  return with_links({"link_errors", is_grave ? Severity::error : Severity::warning, "",
-          fmt::format("the error counters ({}) rose by {}", fmt::join(kinds, ", "),
-                      format_count(episode.sum)),
-          is_grave ? "DCGM's health check fails a GPU for this: look for Xid and SXid messages in "
-                     "the kernel log, and check the connection"
-                   : "a few CRC errors or discards are harmless; a steady rise costs bandwidth and "
-                     "points to a bad connection"}, gpu_.index, episode);
+  return with_links(
+      {"link_errors", is_grave ? Severity::error : Severity::warning, "",
+       fmt::format("the error counters ({}) rose by {}", fmt::join(kinds, ", "),
+                   format_count(episode.sum)),
+       is_grave ? "DCGM's health check fails a GPU for this: look for Xid and SXid messages in "
+                  "the kernel log, and check the connection"
+                : "a few CRC errors or discards are harmless; a steady rise costs bandwidth and "
+                  "points to a bad connection"},
+      gpu_.index, episode);
 }
 
 std::vector<Finding> LinkHealth::findings(const GpuWindow& run, bool is_timed) const {
@@ -143,8 +150,7 @@ std::vector<Finding> LinkHealth::findings(const GpuWindow& run, bool is_timed) c
     add_each(log, [&](const Episode& episode) { return with_links(finding, gpu_.index, episode); });
   };
   report(lost_, {"gpu_lost", Severity::error, "", why_lost_, lost_gpu_advice});
-  report(down_, {"link_down", Severity::error, "",
-                 "down, although this GPU should have the link",
+  report(down_, {"link_down", Severity::error, "", "down, although this GPU should have the link",
                  down_link_advice});
   const bool has_failing_crc_rate =
       is_timed &&

@@ -17,6 +17,8 @@ class LinkHealth {
 
   // `rows` are the GPU's total and then its links.
   void add(const Span& span, const GpuWindow& window, std::span<const LinkRow> rows);
+  // A link that was seen to be active should stay so.
+  void expect_active_links(const GpuSample& sample);
   // Of the GPU's total and then its links: tells ports that are unused from links that have failed.
   void mark_unused(std::span<LinkRow> rows) const;
   [[nodiscard]] std::vector<Finding> findings(const GpuWindow& run, bool is_timed) const;

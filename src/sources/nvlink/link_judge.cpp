@@ -23,6 +23,12 @@ class LinkJudge : public Judge {
     }
   }
 
+  void pass_over(const Snapshot& snapshot) override {
+    const auto& samples = snapshot.of<GpuSamples>();
+    for (std::size_t gpu = 0; gpu < std::min(samples.size(), watches_.size()); ++gpu)
+      watches_[gpu].health().expect_active_links(samples[gpu]);
+  }
+
   void count(const Interval& interval) override {
     latest_ = gpu_windows(*plan, *interval.before, *interval.after);
     extend(totals_, latest_);

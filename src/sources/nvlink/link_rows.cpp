@@ -77,6 +77,9 @@ void fill_in(LinkRow& row, const LinkTally& tally, const Plan& plan) {
     row.wire.rx.utilization = estimated_wire_share(row.payload.rx.utilization);
     row.wire_is_estimated = true;
   }
+  row.is_high = {
+      std::max(row.payload.tx.utilization, row.wire.tx.utilization) > plan.thresholds.high,
+      std::max(row.payload.rx.utilization, row.wire.rx.utilization) > plan.thresholds.high};
   row.status = tally.ends_down ? Status::down : status_of(row, plan.thresholds);
   if (row.is_lost) row.status = Status::unknown;
 }

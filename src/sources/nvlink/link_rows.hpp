@@ -26,6 +26,7 @@ struct LinkRow {
   std::optional<double> errors;
   ByLinkError<std::optional<double>> errors_by_kind;
   Status status = Status::unknown;
+  Directions<bool> is_high;
   bool is_active = false;   // it was seen to be, at the end
   bool is_unused = false;   // down, with nothing connected by design
   bool is_lost = false;     // its GPU does not answer, at the end

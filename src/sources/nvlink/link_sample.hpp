@@ -50,6 +50,10 @@ struct GpuSample {
   bool lost = false;                // the GPU itself is at fault
   std::string unread;               // why a link's state or one of its counters was not seen
   std::optional<LateLinks> late;
+
+  [[nodiscard]] bool shows_active(std::size_t link) const {
+    return link < links.size() && !links[link].inactive && unread.empty();
+  }
 };
 
 using GpuSamples = std::vector<GpuSample>;  // one for each GPU of the plan

@@ -84,6 +84,37 @@ void export_gpu(PrometheusPage& page, const GpuPlan& gpu, std::span<const LinkRo
   }
 }
 
+Gauge gauge_of(const LinkRow& row, const LinkRows& all, const char* direction) {
+  const std::string gpu = describe_links(row.gpu, {});
+  if (row.link) {
+    return {.kind = GaugeKind::part,
+            .name = describe_links(row.gpu, {*row.link}),
+            .unit = "bytes/s",
+            .name_in_parent = fmt::format("link {}", *row.link),
+            .path = "NVLink",
+            .place = GaugePlace{.total = gpu, .gpu = row.gpu}};
+  }
+  // A GPU that has no links leaves no path unmeasured.
+  const bool has_links =
+      row.is_measured() || row.is_lost || std::ranges::count(all, row.gpu, &LinkRow::gpu) > 1;
+  return {.kind = GaugeKind::total,
+          .name = gpu + " " + direction,
+          .unit = "bytes/s",
+          .path = has_links ? "NVLink" : nullptr,
+          .place = GaugePlace{.row = gpu, .gpu = row.gpu}};
+}
+
+GaugeValue gauge_value(const LinkRow& row, const std::optional<double>& bytes_per_second,
+                       const std::optional<double>& wire_share) {
+  return {.value = row.partial ? std::nullopt : bytes_per_second,
+          .limit = row.limit_bytes_per_second,
+          .status = row.is_unused ? Status::empty : row.status,
+          .share_with_headers = wire_share,
+          .are_headers_estimated = row.wire_is_estimated,
+          .is_lost = row.is_lost,
+          .is_unused = row.is_unused};
+}
+
 }  // namespace
 
 Json link_rows_json(const Frame& frame) {
@@ -104,44 +135,28 @@ void export_links(PrometheusPage& page, const Plan& plan, const Frame& frame) {
 void add_link_gauges(const Frame& frame, Gauges& gauges) {
   const auto& rows = frame.of<LinkRows>();
   for (const LinkRow& row : rows) {
-    const auto describe = [&](const char* direction) {
-      const std::string gpu = describe_links(row.gpu, {});
-      if (row.link) {
-        return Gauge{GaugeKind::part,
-                     describe_links(row.gpu, {*row.link}),
-                     "bytes/s",
-                     fmt::format("link {}", *row.link),
-                     "NVLink",
-                     false,
-                     GaugePlace{.total = gpu, .gpu = row.gpu}};
-      }
-      // A GPU that has no links leaves no path unmeasured.
-      const bool has_links =
-          row.is_measured() || row.is_lost || std::ranges::count(rows, row.gpu, &LinkRow::gpu) > 1;
-      return Gauge{GaugeKind::total,
-                   gpu + " " + direction,
-                   "bytes/s",
-                   "",
-                   has_links ? "NVLink" : nullptr,
-                   false,
-                   GaugePlace{.row = gpu, .gpu = row.gpu}};
-    };
-    const auto add = [&](const std::optional<double>& rate, const std::optional<double>& wire_share,
-                         const char* direction) {
-      gauges.add({.value = row.partial ? std::nullopt : rate,
-                  .limit = row.limit_bytes_per_second,
-                  .status = row.is_unused ? Status::empty : row.status,
-                  .share_with_headers = row.wire_is_estimated ? std::nullopt : wire_share,
-                  .is_unused = row.is_unused},
-                 [&] { return describe(direction); });
-    };
     const auto& [tx, rx] = row.payload;
-    if (row.link) {
-      add(std::max(tx.bytes_per_second, rx.bytes_per_second), row.wire_utilization(), "");
+    const bool is_two_way = row.two_way.is_known() && !tx.is_known() && !rx.is_known();
+    const auto add = [&](const char* direction, const GaugeValue& value) {
+      gauges.add(value, [&] { return gauge_of(row, rows, direction); });
+    };
+    const auto one_way = [&](const LinkTraffic& payload, const LinkTraffic& wire, bool is_high) {
+      GaugeValue value = gauge_value(row, payload.bytes_per_second, wire.utilization);
+      if (value.status == Status::high && !is_high) value.status = Status::ok;
+      return value;
+    };
+    if (is_two_way) {
+      GaugeValue both = gauge_value(row, row.two_way.bytes_per_second, row.wire_utilization());
+      if (both.limit) *both.limit *= 2;
+      add("TX+RX", both);
+    } else if (row.link) {
+      add("", gauge_value(row, std::max(tx.bytes_per_second, rx.bytes_per_second),
+                          row.wire_utilization()));
     } else {
-      add(tx.bytes_per_second, row.wire.tx.utilization, "TX");
-      add(rx.bytes_per_second, row.wire.rx.utilization, "RX");
+      add("TX", one_way(tx, row.wire.tx, row.is_high.tx));
     }
+    // Every frame has the same number of gauges, so this one stays, without a value, beside TX+RX.
+    if (!row.link) add("RX", one_way(rx, row.wire.rx, row.is_high.rx));
   }
 }
 

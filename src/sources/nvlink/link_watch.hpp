@@ -15,10 +15,13 @@ class LinkWatch {
  public:
   LinkWatch(const GpuPlan& gpu, const Thresholds& thresholds);
 
-  // `rows` are the GPU's total and then its links. Rates are ignored in an interval that is too short.
-  void add(const Span& span, const GpuWindow& window, std::span<const LinkRow> rows, bool is_too_short);
+  // `rows` are the GPU's total and then its links. Rates are ignored in an interval that is too
+  // short.
+  void add(const Span& span, const GpuWindow& window, std::span<const LinkRow> rows,
+           bool is_too_short);
   [[nodiscard]] std::vector<Finding> findings(const GpuWindow& run, bool is_timed) const;
   [[nodiscard]] const LinkHealth& health() const { return health_; }
+  [[nodiscard]] LinkHealth& health() { return health_; }
 
  private:
   static constexpr int persistent_intervals = 3;

@@ -263,7 +263,7 @@ GpuWindow gpu_window(const GpuPlan& gpu, TimeBase time_base, const GpuSample& be
     const char* gap = gpu.totals_only ? "the source gives only each GPU's total" : nullptr;
     if (earlier.inactive && !after.links.empty()) gap = "the link came up during an interval";
     window.links.push_back(tally_between(ceilings_of(gpu.links[link], after), earlier, later, gap));
-    window.links.back().ends_up = !after.links.empty() && !later.inactive && after.unread.empty();
+    window.links.back().ends_up = after.shows_active(link);
   }
   const LinkSample earlier = before.total.value_or(LinkSample{});
   const LinkSample later = after.total.value_or(LinkSample{});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/numbers.hpp"
 #include "base/sorting.hpp"
@@ -20,6 +21,7 @@ Json short_number(const std::optional<double>& value) {
 // The first letter of the status, as `State` in data/page/run.js lists them. A capital if the step
 // has both values and gaps.
 char state_letter(const Overview::Level& level) {
+  if (level.is_lost) return level.mean() ? 'L' : 'l';
   if (level.status == Status::down) return level.mean() ? 'D' : 'd';
   if (!level.mean()) return level.status == Status::empty ? 'e' : 'u';
   if (level.status == Status::high) return level.has_gap ? 'H' : 'h';
@@ -65,10 +67,23 @@ void add_levels(Json& series, const Overview& overview, std::size_t gauge) {
                  {"limits", std::move(limits)}});
 }
 
-bool has_anything_to_show(const Overview& overview, std::size_t gauge) {
-  return std::ranges::any_of(overview.steps(), [&](const Overview::Step& step) {
-    return state_letter(step.levels[gauge]) != 'u';
-  });
+// Those that ever had a value or a known state, and the other parts of a heat map that has one.
+std::vector<bool> charted_gauges(const Overview& overview, const std::vector<Gauge>& gauges) {
+  const auto heat_map_of = [&](std::size_t at) {
+    return std::pair{gauges[at].source, gauges[at].place.total};
+  };
+  std::vector<bool> is_charted(gauges.size());
+  std::set<std::pair<const Source*, std::string>> heat_maps;
+  for (std::size_t at = 0; at < gauges.size(); ++at) {
+    is_charted[at] = std::ranges::any_of(overview.steps(), [&](const Overview::Step& step) {
+      return state_letter(step.levels[at]) != 'u';
+    });
+    if (is_charted[at] && gauges[at].kind == GaugeKind::part) heat_maps.insert(heat_map_of(at));
+  }
+  for (std::size_t at = 0; at < gauges.size(); ++at) {
+    if (gauges[at].kind == GaugeKind::part) is_charted[at] = heat_maps.contains(heat_map_of(at));
+  }
+  return is_charted;
 }
 
 // Paths come first, and sources of plain counters last.
@@ -77,7 +92,8 @@ int rank_on_page(const Gauge& gauge) {
   return gauge.kind == GaugeKind::single ? 1 : 2;
 }
 
-// One chart for each row that is a total, with its parts under it, in a group for each kind of path.
+// One chart for each row that is a total, with its parts under it, in a group for each kind of
+// path.
 class Lanes {
  public:
   void add(const Gauge& gauge, std::size_t series) {
@@ -136,9 +152,10 @@ Json run_charts(const Overview& overview, const Frame& summary) {
   Json all_series = Json::array();
   Lanes lanes;
   SeriesByRow series_by_row;
+  const std::vector<bool> is_charted = charted_gauges(overview, gauges);
   for (std::size_t at = 0; at < gauges.size(); ++at) {
     const Gauge& gauge = gauges[at];
-    if (has_anything_to_show(overview, at)) {
+    if (is_charted[at]) {
       lanes.add(gauge, all_series.size());
       series_by_row.emplace(gauge.place.row, all_series.size());
     } else if (gauge.path == nullptr || gauge.kind == GaugeKind::part) {

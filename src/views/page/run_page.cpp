@@ -1,6 +1,7 @@
 #include "views/page/run_page.hpp"
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -15,12 +16,23 @@ namespace bytelane {
 namespace {
 
 std::string run_verdict(const Frame& summary) {
-  const auto problems = static_cast<std::size_t>(std::ranges::count_if(
-      summary.findings, [](const Finding& finding) { return finding.severity != Severity::note; }));
-  const std::string found = problems == 0 ? "Nothing wrong in what was measured."
-                                          : format_quantity(problems, "problem") + " found.";
+  std::vector<std::string> problems;
+  for (const Severity severity : {Severity::error, Severity::warning}) {
+    const auto count = std::ranges::count(summary.findings, severity, &Finding::severity);
+    if (count > 0)
+      problems.push_back(format_quantity(static_cast<std::size_t>(count), name_of(severity)));
+  }
+  const std::string found = problems.empty()
+                                ? "Nothing wrong in what was measured."
+                                : fmt::format("{} found.", fmt::join(problems, " and "));
   return summary.of<Bottleneck>().nearest ? found + " " + nearest_path_sentence(summary).text
                                           : found;
+}
+
+// With a bottleneck, that sentence says what was not measured.
+std::string run_explanation(const Frame& summary) {
+  return std::string(trim(verdict_on(summary, !summary.has<Bottleneck>()) + " " +
+                          unjudged_paths_sentence(summary)));
 }
 
 std::string run_facts(const RunInfo& info, const Frame& summary) {
@@ -60,10 +72,8 @@ std::string run_page(const Plan& plan, const RunInfo& info, const Overview& over
     }
   }
   if (!charts.is_null()) body += chart_scripts(charts);
-  return html_of(
-      {info.subject, run_facts(info, summary), plan.label, run_verdict(summary),
-       std::string(trim(verdict_on(summary, true) + " " + unjudged_paths_sentence(summary))),
-       body});
+  return html_of({info.subject, run_facts(info, summary), plan.label, run_verdict(summary),
+                  run_explanation(summary), body});
 }
 
 }  // namespace bytelane
