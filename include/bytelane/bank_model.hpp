@@ -37,6 +37,8 @@ struct BankCost {
   bool is_merged = false;
   unsigned wavefronts = 0;
   unsigned ideal_wavefronts = 0;
+  // As timed on an H100: the wavefronts, but at least one for each phase of a full warp.
+  unsigned clocks = 0;
   [[nodiscard]] unsigned conflicts() const { return wavefronts - ideal_wavefronts; }
 };
 

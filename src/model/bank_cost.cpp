@@ -67,6 +67,7 @@ BankCost bank_cost(const WarpAccess& access) {
     cost.wavefronts += phase.wavefronts;
     ++cost.ideal_wavefronts;
   }
+  cost.clocks = std::max(cost.wavefronts, warp_lanes / lanes);
   return cost;
 }
 

@@ -143,6 +143,22 @@ TEST_F(Recording, ALinkThatCameUpAndFailedBeforeStartIsStillDown) {
   EXPECT_EQ(unbridged["unused"], true);
 }
 
+// The rates are those that PyTorch's own timing gave while the file was recorded.
+TEST_F(Recording, ARealH100sRatesAreThoseOfItsCopies) {
+  const auto row = [&](const char* span, const char* name) {
+    return path_row(run(fmt::format("report --summary --json {} {}", span,
+                                    BYTELANE_SOURCE_DIR "/examples/h100.bytelane"))
+                        .last(),
+                    name);
+  };
+  EXPECT_NEAR(number(row("--start 20 --end 23.5", "GPU 0 memory")["two_way_bytes_per_second"]),
+              3005.8e9, 30e9);
+  const double with_overhead =
+      number(row("--start 8 --end 11.5", "GPU 0 PCIe")["rx_bytes_per_second"]);
+  EXPECT_GT(with_overhead, 51.89e9);
+  EXPECT_LT(with_overhead, 1.1 * 51.89e9);
+}
+
 class PageData : public Recording {
  public:
   Json series_named(const std::string& name, const std::string& report) {

@@ -1,5 +1,5 @@
-// Times shared-memory accesses on a GPU and compares them with the bank model. A multiprocessor
-// serves one wavefront a clock, so with enough warps, clocks per instruction are its wavefronts.
+// Times shared-memory accesses on a GPU and compares them with the bank model. With enough warps,
+// the shared memory is the only limit on the clocks per instruction.
 #include <cuda_runtime.h>
 
 #include <algorithm>
@@ -24,8 +24,8 @@ constexpr int accesses_per_round = 8;
 constexpr int repeats = 5;
 constexpr std::size_t random_accesses = 2000;
 constexpr unsigned buffer_bytes = 32768;
-// Under half a wavefront, so that the nearest whole number must be the model's.
-constexpr double tolerance_wavefronts = 0.3;
+// Under half a clock, so that the nearest whole number must be the model's.
+constexpr double tolerance_clocks = 0.3;
 
 struct Pattern {
   unsigned width_bytes;
@@ -178,12 +178,12 @@ std::string addresses_of(const WarpAccess& access) {
 }
 
 bool agrees_with_model(const WarpAccess& access, const std::string& name, bool prints_agreement) {
-  const unsigned wavefronts = bytelane::model::bank_cost(access).wavefronts;
+  const unsigned modelled = bytelane::model::bank_cost(access).clocks;
   const double clocks = clocks_per_instruction(access);
-  const bool agrees = std::abs(clocks - wavefronts) <= tolerance_wavefronts;
+  const bool agrees = std::abs(clocks - modelled) <= tolerance_clocks;
   if (!agrees || prints_agreement) {
     std::printf("%-6s  %5u  %5u  %6.2f  %-7s  %s\n", access.is_store ? "store" : "load",
-                access.width_bytes, wavefronts, clocks, agrees ? "ok" : "DIFFERS", name.c_str());
+                access.width_bytes, modelled, clocks, agrees ? "ok" : "DIFFERS", name.c_str());
   }
   return agrees;
 }

@@ -52,6 +52,30 @@ TEST(BankModel, GivesThePublishedCounts) {
   }
 }
 
+// Nsight Compute's wavefronts, and the clocks that tests/cuda measured.
+TEST(BankModel, GivesAnH100sFiguresForPartlyIdleWarps) {
+  struct Case {
+    bool is_store;
+    unsigned width_bytes;
+    const char* index;
+    const char* active;
+    unsigned wavefronts;
+    unsigned clocks;
+  };
+  for (const auto& [is_store, width_bytes, index, active, wavefronts, clocks] :
+       {Case{false, 16, "4", "t == 0 || t == 15", 1, 2},
+        {false, 16, "t", "t < 8", 1, 4},
+        {false, 16, "8*t", "t < 8", 8, 8},
+        {false, 8, "t", "t < 16", 1, 2},
+        {true, 16, "4", "t == 15 || t == 16", 2, 4},
+        {true, 8, "t", "t < 16", 1, 2}}) {
+    WarpAccess access = warp_access(index, width_bytes, active);
+    access.is_store = is_store;
+    EXPECT_EQ(bank_cost(access).wavefronts, wavefronts) << index << " where " << active;
+    EXPECT_EQ(bank_cost(access).clocks, clocks) << index << " where " << active;
+  }
+}
+
 bool lanes_pair_up(const WarpAccess& access, unsigned distance) {
   for (unsigned lane = 0; lane < 32; ++lane) {
     const auto own = access.byte_addresses.at(lane);

@@ -39,10 +39,6 @@ bool is_resident(std::uint64_t address) {
 
 std::size_t slot_for(std::uint64_t key) { return (key * 0x9e37'79b9'7f4a'7c15) >> 56U; }
 
-std::uint64_t magnitude(std::int64_t value) {
-  return value < 0 ? -static_cast<std::uint64_t>(value) : static_cast<std::uint64_t>(value);
-}
-
 std::uint64_t distance(std::uint64_t a, std::uint64_t b) { return a > b ? a - b : b - a; }
 
 }  // namespace

@@ -21,6 +21,11 @@ inline constexpr std::array sampler_names{"lookahead", "timer", "hardware"};
 inline constexpr std::array storage_names{"heap", "global", "stack", "mapping"};
 inline constexpr std::array pattern_names{"sequential", "strided", "chase", "irregular"};
 
+// Of a stride. Unlike std::abs, it is defined for the most negative value too.
+[[nodiscard]] constexpr std::uint64_t magnitude(std::int64_t value) {
+  return value < 0 ? -static_cast<std::uint64_t>(value) : static_cast<std::uint64_t>(value);
+}
+
 struct AccessShape {
   std::optional<Pattern> pattern;
   std::optional<std::int64_t> stride_bytes;   // of the loop as it was written, not as unrolled

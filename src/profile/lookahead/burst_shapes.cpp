@@ -10,10 +10,7 @@
 namespace bytelane::profile {
 namespace {
 
-std::uint64_t stride_size(const BurstSite& site) {
-  const auto stride = static_cast<std::uint64_t>(site.stride_bytes);
-  return site.stride_bytes < 0 ? -stride : stride;
-}
+std::uint64_t stride_size(const BurstSite& site) { return magnitude(site.stride_bytes); }
 
 // Unrolling by k leaves k sites, evenly spaced, each with k times the stride.
 std::int64_t rolled_stride(std::span<const BurstSite> sites, const BurstSite& site) {

@@ -108,8 +108,7 @@ std::optional<Finding> advise_on_misses(const SiteRow& site, const ObjectRow& ob
   if (site.shape.pattern == Pattern::irregular) return random_access(site, object);
   if (site.shape.pattern == Pattern::sequential) return streaming(site);
   if (!site.shape.stride_bytes) return std::nullopt;
-  const auto stride_bytes =
-      static_cast<std::uint64_t>(std::abs(static_cast<double>(*site.shape.stride_bytes)));
+  const auto stride_bytes = magnitude(*site.shape.stride_bytes);
   // A vectorised loop takes a few records at each step.
   constexpr std::uint64_t most_lanes = 16;
   const std::uint64_t record_bytes = names.has_fields ? names.element_bytes.value_or(0) : 0;

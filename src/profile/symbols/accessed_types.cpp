@@ -1,6 +1,7 @@
 #include <map>
 #include <set>
 
+#include "profile/evidence/terms.hpp"
 #include "profile/symbols/fields.hpp"
 #include "profile/symbols/layouts.hpp"
 #include "profile/symbols/variables.hpp"
@@ -24,8 +25,7 @@ bool has_known_start(const DataClues& clues) {
 }
 
 std::uint64_t stride_of(const DataClues& clues) {
-  const auto stride = static_cast<std::uint64_t>(clues.stride_bytes.value_or(0));
-  return clues.stride_bytes < 0 ? -stride : stride;
+  return magnitude(clues.stride_bytes.value_or(0));
 }
 
 bool steps_over_whole(const Type& type, const DataClues& clues) {

@@ -29,6 +29,7 @@ void add_bank_cost(Json& json, const model::BankCost& cost) {
   json["ideal_wavefronts"] = cost.ideal_wavefronts;
   json["conflicts"] = cost.conflicts();
   json["merged"] = cost.is_merged;
+  json["clocks"] = cost.clocks;
 }
 
 Json banks_document(const BankExplanation& explanation) {
@@ -151,11 +152,15 @@ std::string render(const Style& style, const BankExplanation& explanation) {
     }
   }
   if (worst.cost.is_merged) text += "Pairs of lanes load the same address, so phases merge.\n";
+  if (worst.cost.clocks > worst.cost.wavefronts) {
+    text += fmt::format("It still takes {} clocks, as many as a full warp without conflicts.\n",
+                        worst.cost.clocks);
+  }
   text += fixes_text(style, explanation) + "\n" + lanes_picture(style, worst);
   if (worst.access.width_bytes > model::bank_word_bytes) {
     text += "\n" + paragraph(style, "",
-                             "NVIDIA does not document phases or merging; the rules come from "
-                             "others' measurements. Stores are assumed never to merge.");
+                             "NVIDIA does not document phases or merging. These rules match "
+                             "measurements on an H100.");
   }
   return text;
 }
