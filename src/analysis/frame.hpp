@@ -13,7 +13,8 @@ struct Source;
 struct Frame : Parts {
   std::string label;
   bool is_summary = false;
-  // Too short to have a rate of its own, like the moment between the last tick and a command's exit.
+  // Too short to have a rate of its own, like the moment between the last tick and a command's
+  // exit.
   bool is_too_short = false;
   bool is_timed = true;    // else the times only count samples
   double end_seconds = 0;  // since counting began

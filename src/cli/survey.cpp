@@ -26,12 +26,16 @@ int run_survey(const Arguments& arguments, const Environment& environment) {
 }  // namespace
 
 Command survey_command() {
-  return {.name = "survey",
-          .summary = "Start here: this machine's limits and counters, on one screen",
-          .example = "bytelane survey",
-          .options = listed(with_help(html_option, "Also write an HTML page with charts; its latency curve takes a few more seconds"),
-                            output_options()),
-          .run = run_survey};
+  return {
+      .name = "survey",
+      .summary = "Start here: this machine's limits and counters, on one screen",
+      .example = "bytelane survey",
+      .options = listed(
+          with_help(
+              html_option,
+              "Also write an HTML page with charts; its latency curve takes a few more seconds"),
+          output_options()),
+      .run = run_survey};
 }
 
 }  // namespace bytelane::cli

@@ -171,13 +171,14 @@ std::string diagnoses_html(const Report& report, const Listings& listings) {
   std::string text = report.diagnoses.empty() ? "" : "<h2>What to change</h2>\n";
   for (const Diagnosis& diagnosis : first_rows(report.diagnoses, most_page_rows)) {
     const SiteRow& site = report.sites.at(diagnosis.site);
-    std::string heading =
-        fmt::format(R"(<p><b>{}</b> <span class="faint">{} · {}</span></p>)",
-                    listings.link(site.place, code_label(site.place, page_label_columns)),
-                    fitted_html(format_percent(diagnosis.share)), fitted_html(diagnosis.finding.code));
+    std::string heading = fmt::format(
+        R"(<p><b>{}</b> <span class="faint">{} · {}</span></p>)",
+        listings.link(site.place, code_label(site.place, page_label_columns)),
+        fitted_html(format_percent(diagnosis.share)), fitted_html(diagnosis.finding.code));
     if (!site.source_text.empty())
       heading += "<p><code>" + fitted_html(site.source_text, page_source_columns) + "</code></p>";
-    text += finding_html(fitted(diagnosis.finding), heading, threads_html(diagnosis.threads, listings));
+    text +=
+        finding_html(fitted(diagnosis.finding), heading, threads_html(diagnosis.threads, listings));
   }
   return text + rows_left_out(report.diagnoses.size());
 }
@@ -196,9 +197,10 @@ std::string where_page(const Report& report) {
   const std::string detail = verdict_detail(report);
   return html_of({.title = cut_text(report.subject, page_source_columns),
                   .facts = cut_text(sampling_facts(report), page_text_columns),
-                  .verdict = verdict_title(report) + (detail.empty() ? "" : ": " + cut_text(detail, page_text_columns)),
+                  .verdict = verdict_title(report) +
+                             (detail.empty() ? "" : ": " + cut_text(detail, page_text_columns)),
                   .body = objects_html(report, listings) + diagnoses_html(report, listings) +
-         sites_html(report, listings) + listings.html() + notes_html(report)});
+                          sites_html(report, listings) + listings.html() + notes_html(report)});
 }
 
 }  // namespace bytelane::profile

@@ -146,7 +146,7 @@ extern constinit const Source dram_source{.name = "dram",
                                           .export_to = export_dram,
                                           .gauges = add_dram_gauges,
                                           .is_expected = true,
-                                          
+
                                           .has_paths = true};
 
 }  // namespace bytelane

@@ -105,11 +105,14 @@ void add_dram_gauges(const Frame& frame, Gauges& gauges) {
   for (const DramRow& row : frame.of<DramRows>()) {
     if (row.place.rank) continue;
     gauges.add(dram_gauge(row), [&] {
-      return Gauge{row.place.channel ? GaugeKind::part : GaugeKind::total, describe(row.place),
+      return Gauge{row.place.channel ? GaugeKind::part : GaugeKind::total,
+                   describe(row.place),
                    row.in_bytes ? "bytes/s" : "transactions/s",
                    row.place.socket ? row.place.channel.value_or("") : "",
-                   row.place.group ? nullptr : "DRAM", false,
- GaugePlace{.total = describe(DramPlace{.socket = row.place.socket}), .socket = row.place.socket}};
+                   row.place.group ? nullptr : "DRAM",
+                   false,
+                   GaugePlace{.total = describe(DramPlace{.socket = row.place.socket}),
+                              .socket = row.place.socket}};
     });
   }
 }

@@ -239,11 +239,11 @@ std::vector<Finding> DramWatch::findings(const Plan& plan, const std::vector<Dra
       return !sockets.empty() && row.place.socket == sockets.front();
     });
     Finding finding{"dram_saturated", Severity::warning,
-                   sockets.empty() ? "DRAM" : "socket " + format_number_list(sockets),
-                   fmt::format("traffic reached {} of {}", format_percent(episode.highest),
-                               limit_name(socket == mean.end() ? mean.front() : *socket)),
-                   "more threads will not help: move fewer bytes (blocking, smaller types, "
-                   "streaming stores), or add channels"};
+                    sockets.empty() ? "DRAM" : "socket " + format_number_list(sockets),
+                    fmt::format("traffic reached {} of {}", format_percent(episode.highest),
+                                limit_name(socket == mean.end() ? mean.front() : *socket)),
+                    "more threads will not help: move fewer bytes (blocking, smaller types, "
+                    "streaming stores), or add channels"};
     for (const int number : sockets) finding.rows.push_back(describe(DramPlace{.socket = number}));
     if (sockets.empty()) finding.rows = {describe(DramPlace{})};
     return finding;

@@ -104,7 +104,7 @@ extern constinit const Source links_source{.name = "links",
                                            .series = path_series,
                                            .export_to = export_paths,
                                            .gauges = add_path_gauges,
-                                           
+
                                            .has_paths = true,
                                            .rows_add_up = false};
 

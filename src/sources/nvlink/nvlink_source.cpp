@@ -128,7 +128,7 @@ extern constinit const Source nvlink_source{.name = "nvlink",
                                             .export_to = export_links,
                                             .gauges = add_link_gauges,
                                             .is_expected = true,
-                                            
+
                                             .appendix_title = "Topology",
                                             .appendix = topology_text,
                                             .has_paths = true};
