@@ -38,7 +38,8 @@ void Timeline::go_on_from(Snapshot snapshot) {
 std::optional<Frame> Timeline::add(Snapshot snapshot) {
   std::optional<Frame> frame;
   if (const auto span = span_to(snapshot); span && previous_) {
-    Interval interval{&*previous_, &snapshot, window_between(*plan_, *previous_, snapshot), *span};
+    const Interval interval{&*previous_, &snapshot, window_between(*plan_, *previous_, snapshot),
+                            *span};
     const double seconds = interval.window.seconds;
     extend(total_ ? *total_ : total_.emplace(), interval.window);
     frame = blank_;

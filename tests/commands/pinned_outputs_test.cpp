@@ -56,7 +56,7 @@ class Pinned : public OnFakeGpus {
     };
     // Without the date, the scripts, and the table of means that is pinned above.
     text_ += "\nHTML:\n" + part("<p class=\"verdict\">", "<pre") + "\n" +
-             part("{\"kind\":\"run\"", "\n") + "\n";
+             part(R"({"kind":"run")", "\n") + "\n";
     text_ += "\nPerfetto:\n" + content_of(directory.path("trace"));
   }
 

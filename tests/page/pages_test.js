@@ -14,7 +14,7 @@ before(async () => {
     bytelane report $examples/emulated_training.bytelane --start 62 --html late.html
     bytelane report $examples/emulated.bytelane --html bridged.html
     bytelane survey --html survey.html
-    bytelane diff --run 'sleep 0.01' 'sleep 0.03 # ${MARKUP}' -r 5 --html diff.html
+    bytelane diff --run 'sleep 0.01' 'sleep 0.1 # ${MARKUP}' -r 5 --html diff.html
     g++ -O2 -g $examples/where/sparse_lines.cpp -o sparse_lines
     bytelane where --html where.html -- ./sparse_lines`);
   browser = await startBrowser();

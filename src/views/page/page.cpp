@@ -134,7 +134,7 @@ std::string folded_html(std::string_view title, std::string_view content) {
 std::string preformatted_html(std::string_view text) {
   std::string lines;
   for (const auto line : split(text, '\n')) lines += html_text(line) + "\n";
-  return text.empty() ? "" : "<pre class=\"wide\" tabindex=\"0\">" + lines + "</pre>\n";
+  return text.empty() ? "" : R"(<pre class="wide" tabindex="0">)" + lines + "</pre>\n";
 }
 
 }  // namespace bytelane
