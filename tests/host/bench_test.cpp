@@ -36,10 +36,10 @@ TEST(BenchOnHost, LimitsAreSavedIfAndOnlyIfTheWholeMachineRanQuietly) {
 TEST(BenchOnHost, RefreshFindsThePeriodOfTheStallsAndNoneInRandomOnes) {
   if (!probe::flushes_caches) GTEST_SKIP() << probe::no_flush;
   const auto with_period = [](int nanoseconds) {
-    return shell(
-               fmt::format("REFRESH_PERIOD_NS={} ASAN_OPTIONS=verify_asan_link_order=0 "
-                           "LD_PRELOAD={}/tests/librefresh_clock.so bytelane bench refresh --json",
-                           nanoseconds, BYTELANE_BINARY_DIR))
+    return shell(fmt::format(
+                     "REFRESH_PERIOD_NS={} ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 "
+                     "LD_PRELOAD={}/tests/librefresh_clock.so bytelane bench refresh --json",
+                     nanoseconds, BYTELANE_BINARY_DIR))
         .last();
   };
   const Json periodic = with_period(3900);
