@@ -7,6 +7,9 @@
 
 namespace bytelane {
 
+// In a shorter interval, the moments at which the counters were read may distort the rates.
+inline constexpr double sound_interval_seconds = 0.1;
+
 struct Interval {
   const Snapshot* before = nullptr;
   const Snapshot* after = nullptr;
@@ -24,8 +27,9 @@ class Judge {
   Judge& operator=(const Judge&) = delete;
   virtual ~Judge() = default;
 
-  // For a snapshot that ends no interval of the run, such as one before `report --start`.
-  virtual void pass_over(const Snapshot& /*snapshot*/) {}
+  // For a snapshot that ends no interval of the run, such as one before `report --start`. `before`
+  // is null for the first.
+  virtual void pass_over(const Snapshot* /*before*/, const Snapshot& /*snapshot*/) {}
   // Called for each interval in turn, before its rows are asked for.
   virtual void count(const Interval& /*interval*/) {}
   // The window is that interval's or, for a summary, the mean of the runs.

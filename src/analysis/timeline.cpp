@@ -26,7 +26,7 @@ std::optional<Span> Timeline::span_to(const Snapshot& snapshot) const {
 }
 
 void Timeline::skip(Snapshot snapshot) {
-  for (const auto& judge : judges_) judge->pass_over(snapshot);
+  for (const auto& judge : judges_) judge->pass_over(previous_ ? &*previous_ : nullptr, snapshot);
   go_on_from(std::move(snapshot));
 }
 
@@ -45,7 +45,8 @@ std::optional<Frame> Timeline::add(Snapshot snapshot) {
     frame = blank_;
     frame->end_seconds = span->end_seconds;
     frame->seconds = seconds;
-    frame->is_too_short = seconds < std::min(0.1, 0.1 * std::exchange(previous_seconds_, seconds));
+    frame->is_too_short =
+        seconds < std::min(sound_interval_seconds, 0.1 * std::exchange(previous_seconds_, seconds));
     Findings findings;
     for (const auto& judge : judges_) {
       judge->count(interval);

@@ -228,6 +228,19 @@ TEST_F(DramLimit, TheVerdictSaysForHowLongAndWhereDramWasAtItsLimit) {
   EXPECT_THAT(run("mem").out, HasSubstr("at its limit for 4 s of 10 s"));
 }
 
+TEST_F(DramLimit, TheNearestPathIsAllOfDramUnlessOneSocketStandsOut) {
+  install({}, slots_of(2, 6, 3200));
+  const auto nearest = [&](const char* name) {
+    const std::string recording = directory.path(name);
+    EXPECT_EQ(run("record --duration 4 --interval 1 -o " + recording).status, 0);
+    return run("report --json --summary " + recording).last()["bottleneck"]["name"];
+  };
+  load(22);
+  EXPECT_EQ(nearest("even"), "DRAM");
+  gigabytes = [](int socket, int) { return socket == 1 ? 22 : 10; };
+  EXPECT_EQ(nearest("uneven"), "DRAM of socket 1");
+}
+
 TEST_F(DramLimit, EpisodesThatAreTooManyToListAreNotOneLongOne) {
   gigabytes = [this](int, int) { return kernel.time / std::chrono::seconds(1) % 2 == 0 ? 22 : 7; };
   const std::string page = directory.path("page.html");
@@ -256,6 +269,37 @@ TEST_F(DramLimit, AChannelThatFallsSilentIsAWarningHoweverLate) {
       EXPECT_EQ(finding["start_seconds"], second);
     }
   }
+}
+
+TEST_F(DramLimit, AChannelThatFellSilentBeforeTheJudgedPartIsStillAWarning) {
+  install({.sockets = 1, .boxes = 4}, {});
+  gigabytes = [this](int, int box) {
+    return box == 3 && kernel.time >= std::chrono::seconds(4) ? 0 : 15;
+  };
+  const auto expect_warning = [&](const std::string& command) {
+    const Json summary = run(command).last();
+    const Json finding = findings_with(summary, "channel_imbalance").at(0);
+    EXPECT_EQ(finding["severity"], "warning");
+    EXPECT_THAT(text(finding["evidence"]), HasSubstr("uncore_imc_3 fell from"));
+    EXPECT_THAT(findings_with(summary, "channel_silent"), testing::IsEmpty());
+  };
+  expect_warning("stat --json -a --delay 6000 --duration 12");
+  for (const char* interval : {"1", "0.05"}) {
+    kernel.time = {};
+    const std::string recording = directory.path(interval);
+    run(fmt::format("record --duration 20 --interval {} -o {}", interval, recording));
+    expect_warning("report --json --summary --start 10 " + recording);
+  }
+}
+
+TEST_F(DramLimit, AChannelThatWakesAfterTheJudgedPartHasNotFallen) {
+  install({.sockets = 1, .boxes = 4}, {});
+  gigabytes = [this](int, int box) {
+    return box == 3 && kernel.time < std::chrono::seconds(4) ? 0 : 15;
+  };
+  const std::string recording = directory.path("run");
+  ASSERT_EQ(run("record --duration 8 --interval 1 -o " + recording).status, 0);
+  EXPECT_EQ(run("report --summary --fail-on warning --end 4 " + recording).status, 0);
 }
 
 TEST_F(DramLimit, AJobThatEndsIsNoFallenChannel) {

@@ -1,6 +1,7 @@
 #include "sources/dram/dram_judge.hpp"
 
 #include <algorithm>
+#include <utility>
 #include "sources/core/event_rows.hpp"
 #include "sources/dram/dram_watch.hpp"
 
@@ -30,6 +31,15 @@ void add_limit_hints(const Plan& plan, const DramRow& total, std::vector<Finding
 class DramJudge : public Judge {
  public:
   using Judge::Judge;
+
+  void pass_over(const Snapshot* before, const Snapshot& snapshot) override {
+    if (before == nullptr || has_begun_) return;
+    extend(passed_, window_between(*plan, *before, snapshot));
+    if (passed_.seconds >= sound_interval_seconds)
+      watch_.remember_rates(dram_rows(*plan, std::exchange(passed_, {})));
+  }
+
+  void count(const Interval& /*interval*/) override { has_begun_ = true; }
 
   void add_rows(const Window& window, Frame& frame, Findings& findings) const override {
     const auto& rows = frame.of<DramRows>() = dram_rows(*plan, window);
@@ -70,6 +80,8 @@ class DramJudge : public Judge {
 
  private:
   DramWatch watch_;
+  Window passed_;  // intervals before the run, until they are long enough for a rate
+  bool has_begun_ = false;
 };
 
 }  // namespace

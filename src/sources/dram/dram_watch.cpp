@@ -203,13 +203,19 @@ void DramWatch::add(const Plan& plan, const Span& span, const std::vector<DramRo
     }
   }
   open_ = std::move(continuing);
-  highest_rates_.resize(rows.size());
   for (std::size_t at = 0; at < rows.size(); ++at) {
     if (rows[at].has_impossible_part) rows_above_peak_.insert(at);
+  }
+  remember_rates(rows);
+  add_saturation(span, rows);
+}
+
+void DramWatch::remember_rates(const std::vector<DramRow>& rows) {
+  highest_rates_.resize(rows.size());
+  for (std::size_t at = 0; at < rows.size(); ++at) {
     if (rows[at].is_comparable)
       highest_rates_[at] = std::max(highest_rates_[at], rate_of(rows[at]));
   }
-  add_saturation(span, rows);
 }
 
 void DramWatch::add_saturation(const Span& span, const std::vector<DramRow>& rows) {
@@ -252,7 +258,8 @@ std::vector<Finding> DramWatch::findings(const Plan& plan, const std::vector<Dra
     const auto& [finding, span, intervals] = entry.second;
     all.push_back(with_time(finding, span, true));
   }
-  const auto sockets = channels_by_socket(plan, mean, {});
+  const auto sockets = channels_by_socket(
+      plan, mean, seconds >= lasting_silence_seconds ? highest_rates_ : std::vector<double>{});
   for (Finding& finding : faults_in(mean, sockets)) {
     finding.is_of_the_mean = finding.code != "counter_implausible";
     if (!lasting_.contains({finding.code, finding.where})) all.push_back(std::move(finding));

@@ -23,7 +23,7 @@ class LinkJudge : public Judge {
     }
   }
 
-  void pass_over(const Snapshot& snapshot) override {
+  void pass_over(const Snapshot* /*before*/, const Snapshot& snapshot) override {
     const auto& samples = snapshot.of<GpuSamples>();
     for (std::size_t gpu = 0; gpu < std::min(samples.size(), watches_.size()); ++gpu)
       watches_[gpu].health().expect_active_links(samples[gpu]);
@@ -36,23 +36,17 @@ class LinkJudge : public Judge {
 
   void add_rows(const Window& /*window*/, Frame& frame, Findings& /*findings*/) const override {
     auto& rows = frame.of<LinkRows>() = link_rows(*plan, frame.is_summary ? totals_ : latest_);
-    std::span<LinkRow> rest = rows;
-    for (std::size_t gpu = 0; gpu < latest_.size(); ++gpu) {
-      const std::size_t count = 1 + latest_[gpu].links.size();
-      watches_[gpu].health().mark_unused(rest.first(count));
-      rest = rest.subspan(count);
-    }
+    const auto by_gpu = rows_by_gpu(std::span(rows));
+    for (std::size_t gpu = 0; gpu < by_gpu.size(); ++gpu)
+      watches_[gpu].health().mark_unused(by_gpu[gpu]);
     frame.has_result = frame.has_result || std::ranges::any_of(rows, &LinkRow::is_read);
   }
 
   void follow(const Interval& interval, const Frame& frame) override {
     const auto& rows = frame.of<LinkRows>();
-    std::size_t first = 0;
-    for (std::size_t gpu = 0; gpu < latest_.size(); ++gpu) {
-      const auto own = std::span(rows).subspan(first, 1 + latest_[gpu].links.size());
-      watches_[gpu].add(interval.span, latest_[gpu], own, frame.is_too_short);
-      first += own.size();
-    }
+    const auto by_gpu = rows_by_gpu(std::span(rows));
+    for (std::size_t gpu = 0; gpu < by_gpu.size(); ++gpu)
+      watches_[gpu].add(interval.span, latest_[gpu], by_gpu[gpu], frame.is_too_short);
     for (std::size_t row = 0; row < rows.size() && !frame.is_too_short; ++row) {
       const auto traffics = traffics_of(rows[row]);
       // The wire's quantiles are shown only in place of the payload's.

@@ -39,9 +39,7 @@ bool is_idle(const LinkTraffic& traffic) {
 
 Status status_of(const LinkRow& row, const Thresholds& thresholds) {
   if (!row.is_measured()) return Status::unknown;
-  if (std::max(row.payload_utilization(), row.wire_utilization()) > thresholds.high) {
-    return Status::high;
-  }
+  if (row.load() > thresholds.high) return Status::high;
   if (row.two_way.is_known()) {
     LinkTraffic all_one_way = row.two_way;
     if (all_one_way.utilization) *all_one_way.utilization *= 2;
@@ -149,6 +147,10 @@ std::optional<double> LinkRow::payload_utilization() const {
 std::optional<double> LinkRow::wire_utilization() const {
   return std::max(
       {wire.tx.utilization, wire.rx.utilization, estimated_wire_share(two_way.utilization)});
+}
+
+std::optional<double> LinkRow::load() const {
+  return std::max(payload_utilization(), wire_utilization());
 }
 
 std::vector<LinkRow> link_rows(const Plan& plan, const std::vector<GpuWindow>& windows) {

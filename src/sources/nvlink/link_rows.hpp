@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "analysis/link_traffic.hpp"
@@ -41,11 +43,25 @@ struct LinkRow {
   // Of the busier direction.
   [[nodiscard]] std::optional<double> payload_utilization() const;
   [[nodiscard]] std::optional<double> wire_utilization() const;
+  // The share of the limit by which the status goes.
+  [[nodiscard]] std::optional<double> load() const;
 };
 
 using LinkRows = std::vector<LinkRow>;  // each GPU's total, followed by its links
 
 [[nodiscard]] LinkRows link_rows(const Plan& plan, const std::vector<GpuWindow>& windows);
+
+// Each GPU's part of the rows: its total, and then its links.
+template <typename Row>
+[[nodiscard]] std::vector<std::span<Row>> rows_by_gpu(std::span<Row> rows) {
+  std::vector<std::span<Row>> parts;
+  for (auto total = rows.begin(); total != rows.end();) {
+    const auto next =
+        std::find_if(total + 1, rows.end(), [](const LinkRow& row) { return !row.link; });
+    parts.emplace_back(std::exchange(total, next), next);
+  }
+  return parts;
+}
 
 // The errors in a GPU's total that none of its links has. `rows` are the total and then the links.
 [[nodiscard]] ByLinkError<std::optional<double>> errors_beside_links(std::span<const LinkRow> rows);

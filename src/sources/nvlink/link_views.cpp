@@ -124,11 +124,9 @@ Json link_rows_json(const Frame& frame) {
 }
 
 void export_links(PrometheusPage& page, const Plan& plan, const Frame& frame) {
-  std::span<const LinkRow> rows = frame.of<LinkRows>();
-  for (const GpuPlan& gpu : gpus_of(plan)) {
-    export_gpu(page, gpu, rows.first(1 + gpu.links.size()));
-    rows = rows.subspan(1 + gpu.links.size());
-  }
+  const auto by_gpu = rows_by_gpu(std::span(frame.of<LinkRows>()));
+  for (std::size_t gpu = 0; gpu < by_gpu.size(); ++gpu)
+    export_gpu(page, gpus_of(plan)[gpu], by_gpu[gpu]);
   page.source_is_up("nvlink", std::ranges::any_of(frame.of<LinkRows>(), &LinkRow::is_measured));
 }
 

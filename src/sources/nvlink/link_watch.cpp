@@ -80,8 +80,7 @@ void LinkWatch::watch_traffic(const Span& span, std::span<const LinkRow> rows) {
     const LinkRow& row = judged[at];
     if (!is_readable(row)) continue;
     const int member = row.link.value_or(whole_gpu);
-    if (row.status == Status::high)
-      saturated[member] = std::max(row.payload_utilization(), row.wire_utilization()).value_or(0);
+    if (row.status == Status::high) saturated[member] = row.load().value_or(0);
 
     const bool may_be_behind = busier_amount(row) < far_under * busiest;
     if (const auto share = may_be_behind ? share_of_siblings(at, judged, true) : std::nullopt) {
