@@ -37,7 +37,7 @@ ProcessRow read_process(const Machine& machine, int process, double uptime_secon
     row.unavailable = has_exited;
     return row;
   }
-  row.cgroup = memory_cgroup_of(machine, process);
+  row.cgroup = memory_cgroup_of(machine, std::to_string(process));
   row.hugetlb_bytes = memory->hugetlb_bytes;
   row[resident] = static_cast<double>(memory->resident_bytes);
   if (memory->swap_bytes) row[swap] = static_cast<double>(*memory->swap_bytes);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "analysis/finding.hpp"
-#include "processes/memory_cgroup.hpp"
+#include "processes/memory_shortage.hpp"
 #include "processes/proc_files.hpp"
 #include "system/topology.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include "analysis/run_facts.hpp"
 #include "base/command_line.hpp"
-#include "processes/memory_cgroup.hpp"
+#include "processes/memory_shortage.hpp"
 #include "processes/memory_watch.hpp"
 #include "session/counting_gate.hpp"
 #include "session/frame_batcher.hpp"
@@ -33,11 +33,12 @@ Window empty_run(CounterSet& counters, Timeline& timeline) {
 }
 
 std::optional<MemoryCgroup> cgroup_to_watch(const Machine& machine, const Measurement& asked) {
-  if (!asked.processes.empty()) return memory_cgroup_of(machine, asked.processes.front());
-  constexpr std::string_view unified_root = "/sys/fs/cgroup";
-  if (asked.cgroup_directory.starts_with(unified_root))
-    return MemoryCgroup{asked.cgroup_directory.substr(unified_root.size())};
-  return asked.command.empty() ? std::nullopt : memory_cgroup_of(machine, getpid());
+  if (!asked.processes.empty())
+    return memory_cgroup_of(machine, std::to_string(asked.processes.front()));
+  // In version 1 each controller has its own hierarchy, and runtimes use the same path in each.
+  if (!asked.cgroup_directory.empty())
+    return memory_cgroup_at(machine, cgroup_path(machine, asked.cgroup_directory));
+  return asked.command.empty() ? std::nullopt : memory_cgroup_of(machine, "self");
 }
 
 class Runner {

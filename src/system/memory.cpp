@@ -14,6 +14,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "system/memory_cgroup.hpp"
 
 namespace bytelane {
 namespace {
@@ -26,30 +27,15 @@ std::uint64_t free_bytes(const Machine& machine) {
       .value_or(meminfo_bytes(meminfo, "MemFree").value_or(unlimited));
 }
 
-struct CgroupFiles {
-  const char* root;
-  const char* limits;
-  const char* held_keys;  // in memory.stat: memory that cannot be reclaimed
-};
-
-std::uint64_t room_in_cgroup(const Machine& machine, const CgroupFiles& files,
-                             std::string_view path) {
-  const auto read = [&](std::string_view name) {
-    return machine.read(fmt::format("{}{}/{}", files.root, path, name)).value_or("");
-  };
-  std::uint64_t room = unlimited;
-  for (const auto limit : words(files.limits)) {
-    room = std::min(room, parse_unsigned(read(limit)).value_or(unlimited));
-  }
-  if (room == unlimited) return room;
-  const std::string statistics = read("memory.stat");
-  for (const auto line : split(statistics, '\n')) {
-    const auto fields = words(line);
-    if (fields.size() == 2 && std::ranges::count(words(files.held_keys), fields[0]) > 0) {
-      room -= std::min(room, parse_unsigned(fields[1]).value_or(0));
-    }
-  }
-  return room;
+// What the kernel cannot reclaim to make room.
+std::uint64_t held_bytes(const Machine& machine, const MemoryCgroup& cgroup) {
+  const std::string statistics = cgroup_file(machine, cgroup, "memory.stat");
+  std::uint64_t bytes = 0;
+  for (const auto key :
+       words(cgroup.is_version_1 ? "total_rss total_shmem"
+                                 : "anon shmem pagetables kernel_stack slab_unreclaimable"))
+    bytes += cgroup_count(statistics, key);
+  return bytes;
 }
 
 std::uint64_t address_space_bytes() {
@@ -61,20 +47,12 @@ std::uint64_t address_space_bytes() {
 
 // The least room in this process's memory cgroup and all above it.
 std::uint64_t cgroup_room_bytes(const Machine& machine) {
-  constexpr CgroupFiles version1{"/sys/fs/cgroup/memory", "memory.limit_in_bytes",
-                                 "total_rss total_shmem"};
-  constexpr CgroupFiles version2{"/sys/fs/cgroup", "memory.max memory.high",
-                                 "anon shmem pagetables kernel_stack slab_unreclaimable"};
-  const std::string memberships = machine.read("/proc/self/cgroup").value_or("");
+  const auto own = memory_cgroup_of(machine, "self");
+  if (!own) return unlimited;
   std::uint64_t room = unlimited;
-  for (const auto line : split(memberships, '\n')) {
-    const auto fields = split(line, ':');
-    if (fields.size() < 3 || !(fields[1].empty() || contains(fields[1], "memory"))) continue;
-    auto path = line.substr(fields[0].size() + fields[1].size() + 2);
-    for (;; path = path.substr(0, path.rfind('/'))) {
-      room = std::min(room, room_in_cgroup(machine, fields[1].empty() ? version2 : version1, path));
-      if (!contains(path, "/")) break;
-    }
+  for (const MemoryCgroup& cgroup : with_ancestors(*own)) {
+    if (const auto limit = memory_limit_bytes(machine, cgroup))
+      room = std::min(room, *limit - std::min(*limit, held_bytes(machine, cgroup)));
   }
   return room;
 }

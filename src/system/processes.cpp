@@ -1,5 +1,6 @@
 #include "system/processes.hpp"
 
+#include <filesystem>
 #include <set>
 
 #include "base/errors.hpp"
@@ -56,6 +57,13 @@ std::string cgroup_directory(const Machine& machine, const std::string& name) {
     throw bad_input("no cgroup '{}': {} does not exist", name, path);
   }
   return path;
+}
+
+std::string cgroup_path(const Machine& machine, const std::string& directory) {
+  const std::string below_root = directory.substr(perf_cgroup_root(machine).value_or("").size());
+  std::string path = std::filesystem::path(below_root).lexically_normal();
+  path.erase(path.find_last_not_of('/') + 1);
+  return path.empty() ? "/" : path;
 }
 
 }  // namespace bytelane

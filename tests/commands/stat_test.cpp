@@ -265,6 +265,42 @@ TEST_F(Stat, AThreadThatStartsWhileAttachingIsCountedOnce) {
             2e6);
 }
 
+TEST_F(Stat, ACgroupsLimitIsSeenWhereEachControllerHasItsOwnHierarchy) {
+  const std::string memory = "/sys/fs/cgroup/memory/jobs/";
+  kernel.files["/proc/self/mounts"] = "cgroup /sys/fs/cgroup/perf_event cgroup rw,perf_event 0 0\n";
+  kernel.files["/proc/self/cgroup"] = "5:perf_event:/\n4:memory:/\n";
+  for (const std::string name : {"db", "perf_only"})
+    kernel.files["/sys/fs/cgroup/perf_event/jobs/" + name + "/cgroup.procs"] = "";
+  kernel.files[memory + "db/memory.limit_in_bytes"] = "9223372036854771712\n";
+  kernel.files[memory + "memory.limit_in_bytes"] = "67108864\n";
+  kernel.on_file_read = [&](const std::string&) {
+    kernel.files[memory + "memory.failcnt"] = std::to_string(kernel.time / 1s);
+  };
+  const auto findings_of = [&](const std::string& cgroup) {
+    return findings_with(run("stat --json --duration 3 -G " + cgroup).last(), "cgroup_at_limit");
+  };
+  for (const char* cgroup : {"jobs/db", "/sys/fs/cgroup/perf_event/jobs/db", "/jobs"}) {
+    const Json finding = findings_of(cgroup).at(0);
+    EXPECT_EQ(finding["where"], "cgroup /jobs");
+    EXPECT_THAT(text(finding["evidence"]), HasSubstr("limit of 64 MiB 3 times"));
+  }
+  EXPECT_THAT(findings_of("jobs/perf_only"), testing::IsEmpty());
+}
+
+TEST_F(Stat, AContainerAtItsLimitIsNotChargedWithTheHostsStalls) {
+  kernel.files["/proc/self/cgroup"] = "4:memory:/docker/f00d\n";
+  kernel.files["/sys/fs/cgroup/memory/memory.limit_in_bytes"] = "67108864\n";
+  int file_reads = 0;
+  kernel.on_file_read = [&](const std::string&) {
+    kernel.files["/sys/fs/cgroup/memory/memory.failcnt"] = std::to_string(++file_reads);
+    kernel.files["/proc/pressure/memory"] =
+        fmt::format("some avg10=1.50 avg60=0.30 avg300=0.06 total={}000000\n", file_reads);
+  };
+  const Json finding = findings_with(run("stat --json -- true").last(), "cgroup_at_limit").at(0);
+  EXPECT_EQ(finding["severity"], "note");
+  EXPECT_THAT(text(finding["evidence"]), testing::EndsWith(" times"));
+}
+
 TEST_F(Stat, BadUsageIsNamed) {
   kernel.files["/proc/self/mounts"] = "cgroup2 /sys/fs/cgroup cgroup2 rw 0 0\n";
   const std::vector<std::pair<std::string, std::string>> cases{

@@ -14,7 +14,6 @@
 #include "formats/pasted_text.hpp"
 #include "fuzz/where_parsers.hpp"
 #include "model/cuda_access.hpp"
-#include "processes/memory_cgroup.hpp"
 #include "processes/proc_files.hpp"
 #include "session/replay.hpp"
 #include "session/saved_files.hpp"
@@ -26,6 +25,7 @@
 #include "store/recording_header.hpp"
 #include "store/snapshot_codec.hpp"
 #include "system/dcgm_feed.hpp"
+#include "system/memory_cgroup.hpp"
 #include "views/frame_view.hpp"
 #include "views/page/run_page.hpp"
 

@@ -69,6 +69,8 @@ TEST_F(Rig, ACgroupCanBeRecordedAndItsLimitIsSeen) {
   const Json finding = findings_with(capture("at_limit").last(), "cgroup_at_limit").at(0);
   EXPECT_EQ(finding["where"], "cgroup /busy");
   EXPECT_THAT(text(finding["evidence"]), HasSubstr("killed a process"));
+  const Json apart = capture("at_limit_apart").last();
+  EXPECT_EQ(findings_with(apart, "cgroup_at_limit").at(0)["where"], "cgroup /busy");
 }
 
 }  // namespace

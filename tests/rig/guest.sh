@@ -139,3 +139,10 @@ cp /usr/bin/workload /tmp/privileged
 chmod 4755 /tmp/privileged
 capture nobody_setuid as_nobody bytelane stat --json -e faults -- /tmp/privileged touch 20000
 capture nobody_other_process as_nobody bytelane stat --json -p 1 -e faults --duration 0.1
+
+# Last, because it takes perf_event out of the unified hierarchy, as cgroup v1 systems have it.
+mkdir /tmp/perf_event
+mount -t cgroup -o perf_event none /tmp/perf_event
+mkdir /tmp/perf_event/busy
+capture at_limit_apart bytelane stat --json -G busy -- sh -c \
+  'echo $$ | tee /tmp/perf_event/busy/cgroup.procs >/sys/fs/cgroup/busy/cgroup.procs; exec workload touch 30000'

@@ -1,18 +1,10 @@
 #pragma once
 
 #include "analysis/finding.hpp"
-#include "system/machine.hpp"
+#include "system/memory_cgroup.hpp"
 
+// The signs that a cgroup is short of memory.
 namespace bytelane {
-
-// The cgroup that accounts for a process's memory.
-struct MemoryCgroup {
-  std::string path;  // "/system.slice/redis.service"
-  bool is_version_1 = false;
-};
-
-[[nodiscard]] std::optional<MemoryCgroup> parse_memory_cgroup(std::string_view memberships);
-[[nodiscard]] std::optional<MemoryCgroup> memory_cgroup_of(const Machine& machine, int process);
 
 // The time in which some of its tasks waited for memory to be reclaimed or read back (PSI).
 struct MemoryStall {
@@ -28,7 +20,7 @@ struct MemoryStall {
 class LimitWatch {
  public:
   // The machine must outlive it.
-  LimitWatch(const Machine& machine, MemoryCgroup cgroup);
+  LimitWatch(const Machine& machine, const MemoryCgroup& cgroup);
   // On the time since it was made.
   [[nodiscard]] std::optional<Finding> finding() const;
 
