@@ -65,13 +65,6 @@ GpuProbe::GpuProbe(nvml::Library library, int index, bool may_use_gpm)
   }
 }
 
-GpuProbe::~GpuProbe() {
-  if (!gpm_) return;
-  for (nvml::GpmSample sample : {gpm_->first, gpm_->second}) {
-    if (sample != nullptr) library_->gpm_free(sample);
-  }
-}
-
 std::optional<unsigned> GpuProbe::number(
     const nvml::Function<nvml::Device, unsigned*>& call) const {
   unsigned value = 0;
@@ -90,34 +83,23 @@ void GpuProbe::describe_c2c() {
 }
 
 nvml::Result GpuProbe::start_gpm() {
-  using nvml::Result;
-  nvml::GpmSupport support;
-  Result result = library_->gpm_support(device_, &support);
-  if (result != Result::success) return result;
-  if (support.supported == 0) return Result::not_supported;
-  gpm_ = std::make_unique<nvml::GpmRequest>();
-  gpm_->count = facts_.has_c2c ? gpu_rate_count : first_c2c_rate;
-  for (unsigned at = 0; at < gpm_->count; ++at) gpm_->metrics.at(at).id = gpm_path_metrics.at(at);
-  result = library_->gpm_allocate(&gpm_->first);
-  if (result == Result::success) result = library_->gpm_allocate(&gpm_->second);
-  return result == Result::success ? library_->gpm_sample(device_, gpm_->second) : result;
+  const auto ids =
+      std::span(gpm_path_metrics).first(facts_.has_c2c ? gpu_rate_count : first_c2c_rate);
+  gpm_ = std::make_unique<GpmSampler>(library_, device_, ids);
+  return gpm_->start();
 }
 
 GpuTrouble GpuProbe::add_gpm_rates(GpuAnswer& answer, const std::function<Nanoseconds()>& now) {
   using nvml::Result;
-  if (sampled_at_ && now() - *sampled_at_ < nvml::least_gpm_period) return GpuTrouble::too_soon;
-  std::swap(gpm_->first, gpm_->second);
-  Result result = library_->gpm_sample(device_, gpm_->second);
-  const Nanoseconds time = now();
-  const auto before =
-      std::exchange(sampled_at_, result == Result::success ? std::optional(time) : std::nullopt);
-  if (result == Result::success && !before) return GpuTrouble::too_soon;
-  if (result == Result::success) result = library_->gpm_metrics(gpm_.get());
+  if (!gpm_->is_due(now())) return GpuTrouble::too_soon;
+  Result result = gpm_->sample(now);
   if (result != Result::success) return trouble_with_rates(result);
+  const auto span = gpm_->span();
+  if (!span) return GpuTrouble::too_soon;
 
-  answer.span = time - before.value_or(time);
-  for (unsigned at = 0; at < gpm_->count; ++at) {
-    const nvml::GpmMetric& metric = gpm_->metrics.at(at);
+  answer.span = *span;
+  for (unsigned at = 0; at < gpm_->metrics().size(); ++at) {
+    const nvml::GpmMetric& metric = gpm_->metrics()[at];
     const bool is_memory = at == static_cast<unsigned>(GpuRate::memory);
     const double unit = is_memory ? facts_.memory_peak_bytes_per_second.value_or(0) / 100 : 0x1p20;
     if (metric.result == Result::success && metric.value >= 0 && metric.value * unit < 1e15) {

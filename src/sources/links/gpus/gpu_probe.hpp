@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "sources/links/pcie/pcie_state.hpp"
+#include "system/gpm_sampler.hpp"
 #include "system/nvml_calls.hpp"
 
 namespace bytelane {
@@ -56,9 +57,6 @@ struct GpuAnswer {
 class GpuProbe {
  public:
   GpuProbe(nvml::Library library, int index, bool may_use_gpm);
-  GpuProbe(const GpuProbe&) = delete;
-  GpuProbe& operator=(const GpuProbe&) = delete;
-  ~GpuProbe();
 
   [[nodiscard]] const GpuFacts& facts() const { return facts_; }
   // The link's state, and GPM's rates since the last call that had some.
@@ -79,8 +77,7 @@ class GpuProbe {
   nvml::Library library_;
   nvml::Device device_ = nullptr;
   GpuFacts facts_;
-  std::unique_ptr<nvml::GpmRequest> gpm_;
-  std::optional<Nanoseconds> sampled_at_;
+  std::unique_ptr<GpmSampler> gpm_;
 };
 
 }  // namespace bytelane
