@@ -19,7 +19,7 @@ for seconds in 8640 86400; do
   /usr/bin/time -f "$seconds samples: %e s (%U s of CPU), %M KiB" \
     $build/bytelane report "$work/run" --html "$work/page.html" >/dev/null
   echo "  recording $(stat -c %s "$work/run") bytes, page $(stat -c %s "$work/page.html") bytes," \
-    "$(grep -oP '"shortName":"link[^}]*"peaks":[^]]*,20,' "$work/page.html" | wc -l) of 144 links' spikes kept"
+    "$(grep -oP '"name":"GPU \d+ link[^}]*"peaks":[^]]*,20,' "$work/page.html" | wc -l) of 144 links' spikes kept"
 done
 BYTELANE_BUILD=$build node benchmarks/page_load.js "$work/page.html"
 

@@ -15,7 +15,6 @@
  *
  * @typedef {object} Series
  * @property {string} name
- * @property {string} shortName
  * @property {string} unit
  * @property {string} path empty for what is no path
  * @property {boolean} isPart

@@ -1,7 +1,6 @@
 #include "analysis/bottleneck.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace bytelane {
 namespace {
@@ -38,8 +37,7 @@ void BottleneckWatch::Track::add(const GaugeValue& now, double share, double sec
   const bool is_high = now.status == Status::high;
   latest.seconds_at_limit = is_high ? latest.seconds_at_limit + seconds : 0;
   latest.share = latest.peak_share = share;
-  const double limit_before = whole_run.limit_bytes_per_second;
-  if (intervals++ > 0 && std::abs(now.limit.value_or(0) - limit_before) > 0.05 * limit_before)
+  if (intervals++ > 0 && has_limit_changed(whole_run.limit_bytes_per_second, now.limit.value_or(0)))
     whole_run.has_limit_changed = true;
   whole_run.seconds += seconds;
   whole_run.share += (share - whole_run.share) * seconds / whole_run.seconds;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "analysis/source.hpp"
 
 namespace bytelane {
@@ -44,6 +46,11 @@ struct GaugeValue {
     return share_with_headers.value_or(*value / *limit);
   }
 };
+
+// By more than a counted clock wavers from one interval to the next. An unknown limit is zero.
+[[nodiscard]] inline bool has_limit_changed(double before, double now) {
+  return std::abs(now - before) > 0.05 * before;
+}
 
 struct Gauges {
   // `describe` gives the Gauge, which is costly and seldom wanted.

@@ -59,7 +59,7 @@ double contrast_between(const Overview::Level& left, const Overview::Level& righ
   const auto after = right.mean();
   if (!before || !after) return before || after ? 0.5 : 0;
   const double limit = left.limit.value_or(0);
-  if (std::abs(limit - right.limit.value_or(0)) > 0.05 * limit) return 3;
+  if (has_limit_changed(limit, right.limit.value_or(0))) return 3;
   const double scale = limit > 0 ? limit : 2 * highest;
   return (differ_in(Status::high) ? 1 : 0) + (scale > 0 ? std::abs(*before - *after) / scale : 0);
 }

@@ -31,16 +31,19 @@ std::vector<Finding> without_repeated_notes(const std::vector<Finding>& findings
 
 }  // namespace
 
+std::vector<Finding> with_each_fix_once(std::vector<Finding> findings) {
+  for (std::size_t at = 1; at < findings.size(); ++at) {
+    if (findings[at - 1].advice == findings[at].advice) findings[at - 1].advice.clear();
+  }
+  return findings;
+}
+
 std::string findings_text(const Style& style, const std::vector<Finding>& findings) {
-  const std::vector<Finding> shown = without_repeated_notes(findings);
-  std::string text = shown.empty() ? "" : "\n";
-  for (std::size_t at = 0; at < shown.size(); ++at) {
-    const Finding& finding = shown[at];
+  std::string text = findings.empty() ? "" : "\n";
+  for (const Finding& finding : with_each_fix_once(without_repeated_notes(findings))) {
     const std::string lead = fmt::format("{}: ", name_of(finding.severity));
     text += paragraph(style, lead, fmt::format("{}: {}", finding.where, finding.evidence));
-    const bool next_shares_advice = at + 1 < shown.size() && shown[at + 1].advice == finding.advice;
-    if (!finding.advice.empty() && !next_shares_advice)
-      text += paragraph(style, " fix: ", finding.advice);
+    if (!finding.advice.empty()) text += paragraph(style, " fix: ", finding.advice);
   }
   return text;
 }

@@ -307,7 +307,7 @@ TEST_F(Metrics, EveryViewShowsThem) {
   run("report " + recording + " --html " + directory.path("page") + " --perfetto " +
       directory.path("trace"));
   EXPECT_THAT(content_of(directory.path("page")),
-              testing::AllOf(HasSubstr(R"("name":"ipc","shortName":"","unit":"per cycle")"),
+              testing::AllOf(HasSubstr(R"("name":"ipc","unit":"per cycle")"),
                              HasSubstr(R"("peaks":[-0.125,-0.125])"), Not(HasSubstr("<\\\"a"))));
   EXPECT_THAT(content_of(directory.path("trace")), HasSubstr(R"("args":{"per cycle":2.0})"));
 }

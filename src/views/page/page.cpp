@@ -4,20 +4,12 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "views/findings_view.hpp"
 
 namespace bytelane {
 namespace {
 
 constexpr std::size_t most_unfolded_findings = 4;
-
-std::string without_markup(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    const bool is_markup = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
-    escaped += is_markup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
-  }
-  return escaped;
-}
 
 std::string paragraph_html(const char* kind, const std::string& text) {
   return text.empty() ? "" : fmt::format("<p class=\"{}\">{}</p>\n", kind, html_text(text));
@@ -29,24 +21,33 @@ const char* class_of(Tone tone) {
   return tone == Tone::faint ? " faint" : "";
 }
 
-// A fix stands once, after the last of the findings that share it.
 std::string list_html(const std::vector<Finding>& findings,
                       const std::vector<std::size_t>& chosen) {
+  std::vector<Finding> shown;
+  shown.reserve(chosen.size());
+  for (const std::size_t at : chosen) shown.push_back(findings[at]);
+  shown = with_each_fix_once(std::move(shown));
   std::string html;
-  for (auto at = chosen.begin(); at != chosen.end(); ++at) {
-    Finding finding = findings[*at];
-    if (at + 1 != chosen.end() && findings[at[1]].advice == finding.advice) finding.advice.clear();
+  for (std::size_t at = 0; at < shown.size(); ++at) {
+    const Finding& finding = shown[at];
     html += finding_html(finding,
                          fmt::format("<p><b class=\"severity\">{}</b> <b>{}</b></p>",
                                      name_of(finding.severity), html_text(finding.where)),
-                         {}, fmt::format("finding-{}", *at));
+                         {}, fmt::format("finding-{}", chosen[at]));
   }
   return html;
 }
 
 }  // namespace
 
-std::string html_text(std::string_view text) { return without_markup(printable(text)); }
+std::string html_text(std::string_view text) {
+  std::string escaped;
+  for (const char letter : printable(text)) {
+    const bool is_markup = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
+    escaped += is_markup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
+  }
+  return escaped;
+}
 
 std::string html_of(const Page& page) {
   return fmt::format(

@@ -162,7 +162,6 @@ Json run_charts(const Overview& overview, const Frame& summary) {
       continue;  // the picture of the machine shows the other paths as not measured
     }
     Json series{{"name", gauge.name},
-                {"shortName", gauge.name_in_parent},
                 {"unit", gauge.unit},
                 {"path", gauge.path != nullptr ? gauge.path : ""},
                 {"isPart", gauge.kind == GaugeKind::part},

@@ -36,7 +36,7 @@ struct Survey {
 [[nodiscard]] std::string render(const Style& style, const Survey& survey);
 [[nodiscard]] std::string survey_page(const Survey& survey);
 // What its figures mean, in a few sentences.
-[[nodiscard]] std::vector<std::string> survey_lessons(const Survey& survey);
+[[nodiscard]] std::vector<std::string> survey_lessons(const MachineLimits& limits);
 
 // Pieces of doctor's and selftest's tables that the survey shows too.
 [[nodiscard]] std::string machine_heading(const Style& style, const DoctorReport& report);

@@ -92,7 +92,7 @@ std::string survey_page(const Survey& survey) {
               {"bars", Json::array()},
               {"levels", Json::array()},
               {"points", Json::array()}};
-  const auto lessons = survey_lessons(survey);
+  const auto lessons = survey_lessons(survey.limits);
   std::string body = findings_html(survey.limits.findings());
   body += bandwidth_html(survey.limits.bandwidth, charts);
   body += latency_html(survey.limits.latency, charts);

@@ -66,8 +66,44 @@ std::string refresh_sentence(const RefreshResult& refresh) {
       format_percent(refresh.period_seconds->spread.value_or(0), 1));
 }
 
+// One line for each verdict. Why a level is not available, the doctor's part has said.
+std::string selftest_section(const Style& style, const SelftestResult& result) {
+  Table table("lll");
+  table.add_line({"Self-test: do the counters see a known load?", Tone::heading});
+  std::vector<std::string> missing;
+  for (const auto& check : result.checks) {
+    if (!check.count.counted) {
+      missing.push_back(check.title);
+      continue;
+    }
+    table.add({{"  " + check.title},
+               verdict_cell(check),
+               {fmt::format("{} counted of {}", format_count(*check.count.counted),
+                            format_count(check.expected))}});
+  }
+  return table.render(style) +
+         (missing.empty()
+              ? ""
+              : paragraph(style, "  not available: ", fmt::format("{}", fmt::join(missing, ", "))));
+}
+
+std::string next_step(const DoctorReport& doctor) {
+  const auto works = [&](const char* name) {
+    return std::ranges::any_of(doctor.sources, [&](const SourceReport& source) {
+      return source.name == name && source.blockers.empty();
+    });
+  };
+  std::string step =
+      "'bytelane where -- COMMAND' tells whether a program is memory-bound, and where.";
+  if (works("memory_controllers"))
+    step += " 'bytelane mem -- COMMAND' shows its DRAM traffic, channel by channel.";
+  return step;
+}
+
+}  // namespace
+
 // Only what the figures support: nothing from a disturbed one, or from arrays that fitted in cache.
-std::vector<std::string> meanings(const MachineLimits& limits) {
+std::vector<std::string> survey_lessons(const MachineLimits& limits) {
   std::map<int, double> reads_by_threads;
   int cores = 0;
   for (const auto& row : limits.bandwidth.rows) {
@@ -110,44 +146,6 @@ std::vector<std::string> meanings(const MachineLimits& limits) {
   return sentences;
 }
 
-// One line for each verdict. Why a level is not available, the doctor's part has said.
-std::string selftest_section(const Style& style, const SelftestResult& result) {
-  Table table("lll");
-  table.add_line({"Self-test: do the counters see a known load?", Tone::heading});
-  std::vector<std::string> missing;
-  for (const auto& check : result.checks) {
-    if (!check.count.counted) {
-      missing.push_back(check.title);
-      continue;
-    }
-    table.add({{"  " + check.title},
-               verdict_cell(check),
-               {fmt::format("{} counted of {}", format_count(*check.count.counted),
-                            format_count(check.expected))}});
-  }
-  return table.render(style) +
-         (missing.empty()
-              ? ""
-              : paragraph(style, "  not available: ", fmt::format("{}", fmt::join(missing, ", "))));
-}
-
-std::string next_step(const DoctorReport& doctor) {
-  const auto works = [&](const char* name) {
-    return std::ranges::any_of(doctor.sources, [&](const SourceReport& source) {
-      return source.name == name && source.blockers.empty();
-    });
-  };
-  std::string step =
-      "'bytelane where -- COMMAND' tells whether a program is memory-bound, and where.";
-  if (works("memory_controllers"))
-    step += " 'bytelane mem -- COMMAND' shows its DRAM traffic, channel by channel.";
-  return step;
-}
-
-}  // namespace
-
-std::vector<std::string> survey_lessons(const Survey& survey) { return meanings(survey.limits); }
-
 std::string render(const Style& style, const Survey& survey) {
   const MachineLimits& limits = survey.limits;
   if (style.format != Format::table) {
@@ -159,7 +157,7 @@ std::string render(const Style& style, const Survey& survey) {
   std::string text = machine_heading(style, survey.doctor) + "\n" +
                      bandwidth_section(style, limits.bandwidth) +
                      latency_section(style, limits.latency);
-  for (const auto& sentence : meanings(limits)) text += paragraph(style, "- ", sentence);
+  for (const auto& sentence : survey_lessons(limits)) text += paragraph(style, "- ", sentence);
   return text + findings_text(style, limits.findings()) + "\n" +
          sources_text(style, survey.doctor, false) + "\n" +
          selftest_section(style, survey.selftest) + "\n" +
