@@ -81,8 +81,8 @@ double drift_between_batches(const Quantity& before, const Quantity& after, bool
   return std::max(noise / 2, std::min(assumed_run_noise, (is_virtual ? 5 : 1) * noise));
 }
 
-Estimate with_drift(const Estimate& estimate, double drift) {
-  const Estimate shift{0, std::pow(drift * estimate.mean, 2)};
+Estimate with_drift(const Estimate& estimate, double drift, double batch_error) {
+  const Estimate shift{0, std::pow(drift * estimate.mean, 2) + std::pow(batch_error, 2)};
   return {estimate.mean, estimate.variance + shift.variance, pooled_freedom(estimate, shift)};
 }
 
@@ -178,8 +178,8 @@ std::optional<RatioInterval> ratio_interval(const Quantity& before, const Quanti
       has_known_noise(before) ? estimate_of(before) : with_noise_of(before, after);
   const Estimate second =
       has_known_noise(after) ? estimate_of(after) : with_noise_of(after, before);
-  const Estimate drifting_first = with_drift(first, drift);
-  const Estimate drifting_second = with_drift(second, drift);
+  const Estimate drifting_first = with_drift(first, drift, before.batch_error);
+  const Estimate drifting_second = with_drift(second, drift, after.batch_error);
   // Where the noise was borrowed, all that is known of it comes from one side.
   const double freedom = has_known_noise(before) && has_known_noise(after)
                              ? pooled_freedom(drifting_first, drifting_second)

@@ -60,6 +60,8 @@ struct Quantity {
   bool is_higher_better = false;
   bool is_sum_of_objects = false;
   bool is_exact = false;  // another run would give the same
+  // The standard deviation, in its unit, of an error that all runs of one batch share.
+  double batch_error = 0;
 
   std::vector<double> runs;       // its value in each; empty if it is missing
   bool has_gap = false;           // it should have a value, but is missing or partial

@@ -37,6 +37,19 @@ TEST_F(Diff, TheLargestRealChangeComesFirstAndMoreRowsWidenEachInterval) {
   EXPECT_GT(number(rows[1]["high"]), alone);
 }
 
+TEST_F(Diff, TheLaunchersOwnMemoryIsNoChangeOfThePeak) {
+  const auto verdict = [&](double before_bytes, double after_bytes) {
+    const auto batch = [](double bytes) {
+      return summary_with("peak-rss", std::vector(10, bytes), {{"unit", "bytes"}});
+    };
+    return row_named(diff(batch(before_bytes), batch(after_bytes)), "peak-rss")["verdict"];
+  };
+  // Two measured batches of programs that need less than either.
+  EXPECT_EQ(verdict(2'047'181, 2'665'267), "unclear");
+  EXPECT_EQ(verdict(2.6e6, 5e6), "higher");
+  EXPECT_EQ(verdict(100e6, 103e6), "higher");
+}
+
 TEST_F(Diff, StatKeepsEachRunOfEventsChannelsAndMetrics) {
   kernel.rate_of = [&](const PerfRequest&) {
     return Rate{1e6 * (1 + std::floor(to_seconds(kernel.time)))};

@@ -22,6 +22,10 @@ std::string plain_event_name(const std::string& name, const std::set<std::string
   return (generic ? generic->name : name.substr(0, colon)) + (drops_mode ? "" : name.substr(colon));
 }
 
+// A command's peak includes our own forked copy, whose size is steady within one run of stat, but
+// differs by about twice this in the next.
+constexpr double launcher_drift_bytes = 250e3;
+
 void add_events(const Document& rows, const std::string& region, Result& result) {
   std::set<std::string> names;
   for (const Document& row : rows) names.insert(text_in(row, "name"));
@@ -35,6 +39,7 @@ void add_events(const Document& rows, const std::string& region, Result& result)
     event.growth = event.basis.scope == "command" ? Growth::commands_own : Growth::with_time;
     if (name == duration_event) event.growth = Growth::run_length;
     if (name == peak_memory_event || name == huge_share_event) event.growth = Growth::none;
+    if (name == peak_memory_event) event.batch_error = launcher_drift_bytes;
     event.is_higher_better = name == huge_share_event;
     result.quantities.push_back(std::move(event));
   }
