@@ -6,7 +6,6 @@
 #include "base/units.hpp"
 
 namespace bytelane {
-
 namespace {
 
 // "some avg10=1.50 avg60=0.30 avg300=0.06 total=12345", in percent and microseconds
@@ -45,8 +44,7 @@ std::optional<LimitWatch::Level> LimitWatch::read_level(const MemoryCgroup& cgro
   level.kills = cgroup_count(events, "oom_kill");
   level.hits = cgroup.is_version_1 ? parse_unsigned(text("memory.failcnt")).value_or(0)
                                    : cgroup_count(events, "max") + cgroup_count(events, "high");
-  // A root with a limit is a container's, so the whole machine's stalls cannot stand in for its
-  // own.
+  // Not the machine's stalls, even for the root: a root with a limit is a container's.
   level.stalled_seconds = stall_in(text("memory.pressure")).value_or(MemoryStall{}).total_seconds;
   return level;
 }

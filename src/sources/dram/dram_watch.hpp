@@ -11,8 +11,7 @@ namespace bytelane {
 class DramWatch {
  public:
   void add(const Plan& plan, const Span& span, const std::vector<DramRow>& rows);
-  // A channel that was busy, even before the part of the run that is judged, should not fall
-  // silent.
+  // A channel that was busy, even before the judged part of the run, should not fall silent.
   void remember_rates(const std::vector<DramRow>& rows);
   [[nodiscard]] std::vector<Finding> findings(const Plan& plan, const std::vector<DramRow>& mean,
                                               double seconds) const;
